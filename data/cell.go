@@ -1,0 +1,90 @@
+package data
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// cellKind is what the text of a cell spells.
+type cellKind int
+
+const (
+	word    cellKind = iota
+	numeral          // 1, 1.0, 1e+00, 1,0
+	truth            // true, false, yes, no
+	missing          // an empty cell, NA and the like; its value is NaN
+)
+
+// parseCell reads a trimmed cell from a file with the given separator.
+func parseCell(cell []byte, separator byte) (float64, cellKind) {
+	if v, ok := parseWhole(cell); ok {
+		return v, numeral
+	}
+	var lower [8]byte
+	if len(cell) <= len(lower) {
+		for i, c := range cell {
+			if lower[i] = c; 'A' <= c && c <= 'Z' {
+				lower[i] += 'a' - 'A'
+			}
+		}
+		switch string(lower[:len(cell)]) {
+		case "true", "yes":
+			return 1, truth
+		case "false", "no":
+			return 0, truth
+		case "", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-":
+			return math.NaN(), missing
+		}
+	}
+	text := string(cell)
+	if whole, fraction, found := strings.Cut(text, ","); found {
+		// 1,234 may be a thousand and more. Only semicolons vouch for a decimal comma.
+		if len(fraction) == 3 && whole != "0" && separator != ';' {
+			return 0, word
+		}
+		text = whole + "." + fraction
+	}
+	// Go's syntax would also take 1_0 and 0x1p0.
+	if v, err := strconv.ParseFloat(text, 64); err == nil && !bytes.ContainsAny(cell, "_xX") {
+		return v, numeral
+	}
+	return 0, word
+}
+
+// parseWhole is the quick way through the commonest cells: a few digits, perhaps followed by a point and zeros.
+func parseWhole(cell []byte) (float64, bool) {
+	n, i := 0, 0
+	for ; i < min(len(cell), 9) && cell[i]-'0' <= 9; i++ {
+		n = 10*n + int(cell[i]-'0')
+	}
+	if i == 0 || i == len(cell) {
+		return float64(n), i > 0
+	}
+	return float64(n), cell[i] == '.' && len(bytes.TrimLeft(bytes.TrimSuffix(cell[i+1:], []byte("e+00")), "0")) == 0
+}
+
+// needsGuard reports whether a column name, written bare, would be a formula to a spreadsheet
+// or something other than this name to our own reader. An apostrophe in front keeps it text.
+func needsGuard(name string) bool {
+	name = strings.TrimLeft(name, "'")
+	_, kind := parseCell([]byte(name), ';')
+	return kind != word || strings.ContainsAny(name[:1], "=+-@#\t\r") || name == pandasIndex
+}
+
+func guardName(name string) string {
+	if needsGuard(name) {
+		return "'" + name
+	}
+	return name
+}
+
+// parseName undoes guardName. Names are kept as valid UTF-8, which is all that JSON can store.
+func parseName(cell []byte) string {
+	name := strings.ToValidUTF8(string(cell), "\ufffd")
+	if needsGuard(name) {
+		return strings.TrimPrefix(name, "'")
+	}
+	return name
+}

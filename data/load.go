@@ -1,0 +1,168 @@
+// Package data reads tables of binary rows into packed bits, splits them, and writes them out again.
+//
+// [Load] takes delimited text, IDX, NumPy and MATLAB files, gzipped or not, and a few named sets. It returns
+// a [Schema] that says how the file became a table; given back to Load, it reads later data the same way.
+package data
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"strings"
+)
+
+// Source says where data is and how to read it.
+type Source struct {
+	// Data is a path, "-" for Stdin, or one of [Names].
+	Data string
+	// Valid is "" for the source's own split or else a seeded tenth of the rows, "none" to train on
+	// the validation rows too, a fraction such as "0.2", or a path.
+	Valid string
+	// Test is "" for the source's own split, if any, or a path.
+	Test string
+	// Whole stops validation rows being taken out of Train: a file without splits lands there whole.
+	Whole bool
+	// Binarize is the value above which a cell is 1. Without it, only 0 and 1 are accepted.
+	Binarize *float64
+	// Ignore lists columns to leave out, by name or 1-based position.
+	Ignore []string
+	// Schema is a model's schema. Its threshold and left-out columns apply unless given above. Columns are
+	// matched by name if both sides have names, and must otherwise be equal in number.
+	Schema *Schema
+	// Seed chooses the validation rows.
+	Seed  uint64
+	Stdin io.Reader
+}
+
+// Set is loaded data.
+type Set struct {
+	Schema             Schema
+	Train, Valid, Test *Table   // nil when absent
+	SHA256             string   // in hex, of the uncompressed files one after another
+	Notes              []string // what was understood or left out, a short line each
+}
+
+func (s *Set) splits() [3]**Table { return [3]**Table{&s.Train, &s.Valid, &s.Test} }
+
+// Load reads a source and splits it. Valid and Test files are read under the schema of Train.
+func Load(ctx context.Context, src Source) (*Set, error) {
+	return load(ctx, src, catalogue())
+}
+
+func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, error) {
+	u, err := src.rules()
+	if err != nil {
+		return nil, err
+	}
+	fraction, validPath, err := parseValid(src.Valid)
+	if err != nil {
+		return nil, err
+	}
+	digest := sha256.New()
+	l := loader{ctx: ctx, stdin: src.Stdin, sets: sets, digest: digest}
+	set, err := l.read(src.Data, u)
+	if err != nil {
+		return nil, err
+	}
+	for i, path := range []string{1: validPath, 2: src.Test} {
+		if path == "" {
+			continue
+		}
+		other, err := l.read(path, rules{binarize: set.Schema.Binarize, model: &set.Schema})
+		if err != nil {
+			return nil, err
+		}
+		*set.splits()[i] = cmp.Or(*other.splits()[i], other.Train)
+		set.Notes = append(set.Notes, other.Notes...)
+	}
+	set.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	switch {
+	case src.Valid == "none":
+		set.pool()
+	case fraction > 0 && !src.Whole && (src.Valid != "" || set.Valid == nil):
+		set.pool()
+		set.carve(fraction, src.Seed)
+	}
+	return set, nil
+}
+
+func (src Source) rules() (rules, error) {
+	u := rules{binarize: src.Binarize, ignore: src.Ignore, model: src.Schema}
+	if m := src.Schema; m != nil {
+		if m.Names != nil && len(m.Names) != m.Columns {
+			return u, fmt.Errorf("the model's schema has %d names for %d columns", len(m.Names), m.Columns)
+		}
+		u.binarize = cmp.Or(u.binarize, m.Binarize)
+	}
+	if t := u.binarize; t != nil && (math.IsNaN(*t) || math.IsInf(*t, 0)) {
+		return u, fmt.Errorf("--binarize %v: the threshold must be a finite number", *t)
+	}
+	if src.Data == "" {
+		return u, fmt.Errorf("no data given; pass --data with %s", choices())
+	}
+	return u, nil
+}
+
+func choices() string {
+	return "a path, - for standard input, or one of " + strings.Join(Names(), ", ")
+}
+
+// loader holds what the files of one Load share.
+type loader struct {
+	ctx    context.Context
+	stdin  io.Reader
+	sets   map[string]namedSet
+	digest io.Writer
+}
+
+// read reads a named set, standard input or a file.
+func (l loader) read(name string, u rules) (*Set, error) {
+	if named, ok := l.sets[name]; ok {
+		return l.readNamed(name, named, u)
+	}
+	if name != "-" {
+		return l.readFile(name, u)
+	}
+	if l.stdin == nil {
+		return nil, errors.New("there is no standard input to read; give a path")
+	}
+	// A read from a terminal or a stalled pipe cannot be cancelled, so it happens behind a pipe that can.
+	r, w := io.Pipe()
+	defer r.Close()
+	defer context.AfterFunc(l.ctx, func() { w.CloseWithError(l.ctx.Err()) })()
+	go func() {
+		_, err := io.Copy(w, l.stdin)
+		w.CloseWithError(err)
+	}()
+	return l.decode("standard input", r, u)
+}
+
+func (l loader) readFile(path string, u rules) (*Set, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s: %w; give %s", path, fs.ErrNotExist, choices())
+	} else if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return l.decode(path, f, u)
+}
+
+// decode puts the file's label on its notes and errors.
+func (l loader) decode(label string, r io.Reader, u rules) (*Set, error) {
+	set, err := decode(l.ctx, r, u, l.digest)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", label, err)
+	}
+	for i, note := range set.Notes {
+		set.Notes[i] = label + ": " + note
+	}
+	return set, nil
+}

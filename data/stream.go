@@ -1,0 +1,57 @@
+package data
+
+const blockWords = 1 << 12
+
+// bitStream is a sequence of bits that grows a block at a time: nothing is copied as it grows,
+// and memory follows what was really read rather than what a header claims.
+type bitStream struct {
+	blocks []*[blockWords]uint64
+	length uint64
+}
+
+func (s *bitStream) word(i uint64) *uint64 {
+	for i/blockWords >= uint64(len(s.blocks)) {
+		s.blocks = append(s.blocks, new([blockWords]uint64))
+	}
+	return &s.blocks[i/blockWords][i%blockWords]
+}
+
+// push appends the low n bits of w, whose other bits must be zero.
+func (s *bitStream) push(w uint64, n int) {
+	i, shift := s.length/64, s.length%64
+	*s.word(i) |= w << shift
+	if shift+uint64(n) > 64 {
+		*s.word(i + 1) = w >> (64 - shift)
+	}
+	s.length += uint64(n)
+}
+
+// read returns the n ≤ 64 bits from position at.
+func (s *bitStream) read(at uint64, n int) uint64 {
+	i, shift := at/64, at%64
+	w := *s.word(i) >> shift
+	if shift+uint64(n) > 64 {
+		w |= *s.word(i + 1) << (64 - shift)
+	}
+	return w & (1<<n - 1)
+}
+
+// table gathers the stream into rows: cell (r, c) is the bit at r*step + offsets[c].
+func (s *bitStream) table(rows int, step uint64, offsets []uint64) *Table {
+	// Neighbours in the stream that share a word of the table move together.
+	var starts []int
+	for c := range offsets {
+		if c%64 == 0 || offsets[c] != offsets[c-1]+1 {
+			starts = append(starts, c)
+		}
+	}
+	starts = append(starts, len(offsets))
+	t := NewTable(rows, len(offsets))
+	for r := range rows {
+		row := t.Row(r)
+		for i, c := range starts[:len(starts)-1] {
+			row[c/64] |= s.read(uint64(r)*step+offsets[c], starts[i+1]-c) << (c % 64)
+		}
+	}
+	return t
+}
