@@ -3,6 +3,7 @@ package data
 import (
 	"fmt"
 	"math"
+	"strconv"
 )
 
 // Limits on input, far above real use. They stop a damaged header or an endless stream from taking all memory.
@@ -107,7 +108,7 @@ func (b *builder) push(c int, v float64) bool {
 func (b *builder) refusal(c int, v float64, text string) error {
 	problem := "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1"
 	if math.IsNaN(v) {
-		problem = "is a missing value; fill it in, remove the row"
+		problem = "is a missing value; fill it in, drop the row"
 	} else if math.IsInf(v, 0) {
 		problem = "is not finite; correct it"
 	}
@@ -115,7 +116,11 @@ func (b *builder) refusal(c int, v float64, text string) error {
 }
 
 func (b *builder) cellError(c int, text, problem string) error {
-	return fmt.Errorf("%s: %s %s, or leave the column out with --ignore %d", b.label(c), quote(text), problem, c+1)
+	column := strconv.Itoa(c + 1)
+	if b.names != nil && b.names[c] != "" {
+		column = quote(b.names[c])
+	}
+	return fmt.Errorf("%s: %s %s, or leave the column out with --ignore %s", b.label(c), quote(text), problem, column)
 }
 
 // table lays the cells out as rows, thresholded or as they are.

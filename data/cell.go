@@ -62,7 +62,13 @@ func parseWhole(cell []byte) (float64, bool) {
 	if i == 0 || i == len(cell) {
 		return float64(n), i > 0
 	}
-	return float64(n), cell[i] == '.' && len(bytes.TrimLeft(bytes.TrimSuffix(cell[i+1:], []byte("e+00")), "0")) == 0
+	if cell[i] != '.' {
+		return 0, false
+	}
+	for i++; i < len(cell) && cell[i] == '0'; {
+		i++
+	}
+	return float64(n), i == len(cell) || string(cell[i:]) == "e+00"
 }
 
 // needsGuard reports whether a column name, written bare, would be a formula to a spreadsheet
@@ -73,14 +79,18 @@ func needsGuard(name string) bool {
 	return kind != word || strings.ContainsAny(name[:1], "=+-@#\t\r") || name == pandasIndex
 }
 
-func guardName(name string) string {
+// formatName spells a column name as a cell. Every separator is quoted, since a reader must guess which is in use.
+func formatName(name string) string {
 	if needsGuard(name) {
-		return "'" + name
+		name = "'" + name
+	}
+	if strings.ContainsAny(name, separators+"\"\r\n") {
+		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name
 }
 
-// parseName undoes guardName. Names are kept as valid UTF-8, which is all that JSON can store.
+// parseName takes the guard off an unquoted cell. Names are kept as valid UTF-8, which is all that JSON can store.
 func parseName(cell []byte) string {
 	name := strings.ToValidUTF8(string(cell), "\ufffd")
 	if needsGuard(name) {

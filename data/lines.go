@@ -32,6 +32,7 @@ func newLineReader(r io.Reader) *lineReader {
 	return l
 }
 
+// cut is the scanner's split function.
 func (l *lineReader) cut(buf []byte, atEOF bool) (int, []byte, error) {
 	rest := buf[l.searched:]
 	if i := bytes.IndexByte(rest, '\n'); i >= 0 {
@@ -115,7 +116,7 @@ func splitCells(cells [][]byte, text []byte, separator byte) ([][]byte, bool) {
 			i++
 		}
 		cell := text[start:i]
-		if len(cell) != 1 {
+		if len(cell) > 0 && (!visible(cell[0]) || !visible(cell[len(cell)-1])) {
 			cell = bytes.TrimSpace(cell)
 		}
 		if quoted && cell[len(cell)-1] == '"' {
@@ -129,6 +130,8 @@ func splitCells(cells [][]byte, text []byte, separator byte) ([][]byte, bool) {
 	}
 	return cells, true
 }
+
+func visible(c byte) bool { return ' ' < c && c <= '~' }
 
 // filled returns the number of cells without the empty ones that trailing separators leave.
 func filled(cells [][]byte) int {

@@ -3,7 +3,6 @@ package data
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -41,21 +40,6 @@ func (h header) label(c int) string {
 	return fmt.Sprintf("column %d (%s)", c+1, quote(h.names[c]))
 }
 
-// find returns the free column with this name, or -1. The exact spelling wins, as "a" and "A" may both exist.
-func (h header) find(name string, taken []bool) int {
-	found := -1
-	for c, have := range h.names {
-		switch {
-		case taken[c]:
-		case have == name:
-			return c
-		case found < 0 && strings.EqualFold(have, strings.TrimSpace(name)):
-			found = c
-		}
-	}
-	return found
-}
-
 // rules is what the caller asks of a file.
 type rules struct {
 	binarize *float64
@@ -63,43 +47,83 @@ type rules struct {
 	model    *Schema  // the columns wanted; nil takes the file's own
 }
 
+// picker hands out each column of a file at most once.
+type picker struct {
+	header
+	taken  []bool
+	byName map[string][]int
+}
+
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func newPicker(h header) *picker {
+	p := &picker{header: h, taken: make([]bool, h.width), byName: map[string][]int{}}
+	for c, name := range h.names {
+		p.byName[foldName(name)] = append(p.byName[foldName(name)], c)
+	}
+	p.taken[0] = h.index
+	return p
+}
+
+// take returns a free column of this name, or -1. The exact spelling wins, as "a" and "A" may both exist.
+func (p *picker) take(name string) int {
+	found := -1
+	for _, c := range p.byName[foldName(name)] {
+		if !p.taken[c] && (found < 0 || p.names[c] == name && p.names[found] != name) {
+			found = c
+		}
+	}
+	if found >= 0 {
+		p.taken[found] = true
+	}
+	return found
+}
+
+// leaveOut takes the column with this name or, failing that, this position after the first skip columns.
+// It returns how a schema should refer to it, where positions never count an index column.
+func (p *picker) leaveOut(column string, skip int) (stored string, ok bool) {
+	if p.take(column) >= 0 {
+		return column, true
+	}
+	n, err := strconv.Atoi(strings.TrimSpace(column))
+	if err != nil || n < 1 || n > p.width-skip {
+		return column, p.byName[foldName(column)] != nil // named twice, or the index itself
+	}
+	p.taken[skip+n-1] = true
+	return strconv.Itoa(skip + n - int(bit(p.index))), true
+}
+
 // choose returns the file's column for each column of the table, and the table's schema.
-func (u rules) choose(h header) ([]int, Schema, error) {
-	taken := make([]bool, h.width)
-	ignore, s := u.ignore, Schema{}
+func (u rules) choose(h header) (columns []int, s Schema, err error) {
 	if u.model != nil {
 		s = *u.model
 	}
-	byName := s.Names != nil && h.names != nil
-	// A file that already has the model's width, such as its own samples, has nothing left to drop.
-	if len(ignore) == 0 && !byName && h.width-int(bit(h.index)) != s.Columns {
-		ignore = s.Ignore
-	}
-	for _, name := range ignore {
-		c := h.find(name, taken)
-		if n, err := strconv.Atoi(strings.TrimSpace(name)); c < 0 && err == nil && n <= h.width {
-			c = n - 1
-		}
-		if c >= 0 {
-			taken[c] = true
-		} else if len(u.ignore) > 0 {
-			return nil, s, fmt.Errorf("--ignore %s: no such column; give a position from 1 to %d or a name from the header (%s)",
-				quote(name), h.width, list(h.names))
+	s.Binarize = u.binarize
+	p, byName := newPicker(h), s.Names != nil && h.names != nil
+	if index := int(bit(h.index)); len(u.ignore) > 0 {
+		s.Ignore = nil
+	} else if !byName && h.width-index != s.Columns {
+		// A file that already has the model's width, such as its own samples, has nothing left to drop.
+		for _, column := range s.Ignore {
+			p.leaveOut(column, index)
 		}
 	}
-	taken[0] = taken[0] || h.index
-	if s.Binarize = u.binarize; len(u.ignore) > 0 {
-		s.Ignore = slices.Clone(u.ignore)
+	for _, column := range u.ignore {
+		stored, ok := p.leaveOut(column, 0)
+		if !ok {
+			return nil, s, fmt.Errorf("--ignore %s: no such column; give a position from 1 to %d or a name (the header has %s)",
+				quote(column), h.width, list(h.names))
+		}
+		s.Ignore = append(s.Ignore, stored)
 	}
 	if byName {
-		columns, err := h.match(s.Names, taken)
+		columns, err = p.match(s.Names)
 		return columns, s, err
 	}
 
-	var columns []int
 	var names []string
-	for c, out := range taken {
-		if out {
+	for c, taken := range p.taken {
+		if taken {
 			continue
 		}
 		if columns = append(columns, c); h.names != nil {
@@ -108,71 +132,29 @@ func (u rules) choose(h header) ([]int, Schema, error) {
 	}
 	switch {
 	case len(columns) == 0:
-		return nil, s, errors.New("every column is left out; keep at least one")
+		err = errors.New("every column is left out; keep at least one")
 	case u.model == nil:
 		if s.Columns, s.Names = len(columns), names; len(columns) == h.width {
 			s.Image = h.image
 		}
 	case len(columns) != s.Columns:
-		return nil, s, fmt.Errorf("has %d columns, but the model's training data has %d; give the same columns, or leave extra ones out with --ignore COLUMN",
-			len(columns), s.Columns)
+		err = fmt.Errorf("has %s, but the training data has %d; give the same columns, or leave extra ones out with --ignore COLUMN",
+			count(len(columns), "column"), s.Columns)
 	}
-	return columns, s, nil
+	return columns, s, err
 }
 
-// match finds each of names among the columns that are not taken.
-func (h header) match(names []string, taken []bool) ([]int, error) {
-	// Grouping by folded name keeps wide tables linear.
-	key := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-	free := make(map[string][]int, h.width)
-	for c, name := range h.names {
-		if !taken[c] {
-			free[key(name)] = append(free[key(name)], c)
-		}
-	}
+// match takes a column for each of names.
+func (p *picker) match(names []string) ([]int, error) {
 	columns := make([]int, len(names))
 	var missing []string
 	for i, name := range names {
-		group := free[key(name)]
-		if len(group) == 0 {
+		if columns[i] = p.take(name); columns[i] < 0 {
 			missing = append(missing, name)
-			continue
 		}
-		exact := max(0, slices.IndexFunc(group, func(c int) bool { return h.names[c] == name }))
-		columns[i] = group[exact]
-		free[key(name)] = slices.Delete(group, exact, exact+1)
 	}
 	if missing != nil {
-		return nil, fmt.Errorf("has no column named %s, which the model needs; its header has %s", list(missing), list(h.names))
+		return nil, fmt.Errorf("lacks the training data's column %s; add it, or correct the header, which has %s", list(missing), list(p.names))
 	}
 	return columns, nil
-}
-
-// quote shows text from a file, cut to a length that fits a message.
-func quote(text string) string {
-	const most = 60
-	if len(text) > most {
-		text = strings.ToValidUTF8(text[:most], "") + "…"
-	}
-	return strconv.Quote(text)
-}
-
-// list shows the first few of names.
-func list(names []string) string {
-	if len(names) == 0 {
-		return "none"
-	}
-	return firstFew(len(names), func(i int) string { return quote(names[i]) })
-}
-
-func firstFew(n int, item func(i int) string) string {
-	const most = 12
-	var shown []string
-	for i := range min(n, most) {
-		shown = append(shown, item(i))
-	}
-	if n > most {
-		shown = append(shown, fmt.Sprintf("and %d more", n-most))
-	}
-	return strings.Join(shown, ", ")
 }

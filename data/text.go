@@ -2,8 +2,6 @@ package data
 
 import (
 	"bytes"
-	"encoding/binary"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -37,7 +35,7 @@ func readText(r io.Reader, u rules) (*Set, error) {
 		return nil, errNoRows
 	}
 	if t.skipped > 0 {
-		t.notes = append(t.notes, fmt.Sprintf("skipped empty or comment lines: %d", t.skipped))
+		t.notes = append(t.notes, "skipped "+count(t.skipped, "empty or comment line"))
 	}
 	b.notes = append(t.notes, b.notes...)
 	return assemble(b, nil, nil)
@@ -52,7 +50,7 @@ func (t *textReader) readRows(b *builder) error {
 		if err != nil {
 			return err
 		}
-		if packDigits(packed, l.text, b.width, t.separator) {
+		if packDigits(packed, l.text, b.width, t.separator) || packDecimals(packed, l.text, b.width, t.separator) {
 			for i, w := range packed {
 				b.pushBits(w, min(64, b.width-64*i))
 			}
@@ -74,20 +72,22 @@ func (t *textReader) readRows(b *builder) error {
 	}
 }
 
-// nextContent returns the next line that is neither blank nor plainly a comment.
+// nextContent returns the next line that is neither blank nor a comment.
 func (t *textReader) nextContent() (line, error) {
 	for ; t.skipped < maxSkipped; t.skipped++ {
-		l, err := t.next()
-		text := bytes.TrimLeft(l.text, " \t,;|\x1a")
-		comment := bytes.HasPrefix(l.text, []byte("#")) && (len(text) == 1 || text[1] == ' ' || text[1] == '#')
-		if err != nil || len(text) > 0 && !comment {
+		if l, err := t.next(); err != nil || !isBlankOrComment(l.text) {
 			return l, err
 		}
 	}
 	return line{}, fmt.Errorf("has more than the limit of %d empty or comment lines; remove them", maxSkipped)
 }
 
-// isFiller recognises the lines to skip that nextContent cannot: quoted empty cells, and comments with no space
+// isBlankOrComment recognises most lines to skip without cutting them into cells. Ctrl-Z ends a DOS file.
+func isBlankOrComment(text []byte) bool {
+	return len(bytes.TrimLeft(text, separators+"\x1a")) == 0 || text[0] == '#' && (len(text) == 1 || text[1] == ' ' || text[1] == '#')
+}
+
+// isFiller recognises the other lines to skip: quoted empty cells, and comments with no space
 // after the mark. As "#N/A,1,0" and "#7,1,0" are rows, such a line is a comment only if it has the wrong width.
 func isFiller(text []byte, cells [][]byte, width int) bool {
 	n := filled(cells)
@@ -95,13 +95,13 @@ func isFiller(text []byte, cells [][]byte, width int) bool {
 }
 
 func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
-	hint := ""
-	if number == t.widthLine || b.rows == 0 && b.names == nil {
-		hint = " (if this line is a title, start it with \"# \"; if it is a header, use names that are not numbers)"
+	ragged, hint := len(cells) < b.width || filled(cells) > b.width, ""
+	if b.rows == 0 && (ragged || b.names == nil) {
+		hint = fmt.Sprintf(` (if line %d is a title, start it with "# "; a header needs a name, not a number, for each column)`, t.widthLine)
 	}
-	if len(cells) < b.width || filled(cells) > b.width {
-		return fmt.Errorf("line %d has %d cells, but line %d has %d; give every row the same columns%s",
-			number, filled(cells), t.widthLine, b.width, hint)
+	if ragged {
+		return fmt.Errorf("line %d has %s, but line %d has %d; give every row the same columns%s",
+			number, count(filled(cells), "cell"), t.widthLine, b.width, hint)
 	}
 	for c, cell := range cells[:b.width] {
 		if !b.used[c] {
@@ -120,47 +120,16 @@ func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 	return nil
 }
 
-// packDigits is the fast path. If text is exactly width single digits 0 or 1 between separators,
-// it packs them into dst, four at a time.
-func packDigits(dst []uint64, text []byte, width int, separator byte) bool {
-	if len(text) != 2*width-1 && len(text) != 2*width {
-		return false
-	}
-	const (
-		lanes  = 0x0001_0001_0001_0001
-		gather = 1<<48 | 1<<33 | 1<<18 | 1<<3 // moves the low bit of each lane into bits 48 to 51
-	)
-	zeros := lanes * (uint64(separator)<<8 | '0')
-	clear(dst)
-	var stray uint64
-	for c := uint(0); len(text) > 0; c += 4 {
-		var x uint64
-		if len(text) >= 8 {
-			x, text = binary.LittleEndian.Uint64(text)^zeros, text[8:]
-		} else {
-			var tail [8]byte
-			binary.LittleEndian.PutUint64(tail[:], zeros)
-			text = text[copy(tail[:], text):]
-			x = binary.LittleEndian.Uint64(tail[:]) ^ zeros
-		}
-		stray |= x
-		dst[c/64] |= x * gather >> 48 << (c % 64)
-	}
-	return stray&^lanes == 0
-}
-
 func textWriter(separator byte) func(io.Writer, *Table, Schema) error {
 	return func(w io.Writer, t *Table, s Schema) (err error) {
-		if s.Names != nil {
-			names := make([]string, len(s.Names))
-			for i, name := range s.Names {
-				names[i] = guardName(name)
-			}
-			out := csv.NewWriter(w)
-			out.Comma = rune(separator)
-			err = out.WriteAll([][]string{names})
-		}
 		var buf []byte
+		for _, name := range s.Names {
+			buf = append(append(buf, formatName(name)...), separator)
+		}
+		if len(buf) > 0 {
+			buf[len(buf)-1] = '\n'
+			_, err = w.Write(buf)
+		}
 		for r := 0; r < t.rows && err == nil; r++ {
 			buf = t.appendRow(buf[:0], r, '0', separator)
 			buf[len(buf)-1] = '\n'

@@ -34,49 +34,30 @@ func (t *textReader) readTop(thresholded bool) (header, error) {
 		return header{}, err
 	}
 	width := commonWidth(sample)
-	sample = slices.DeleteFunc(sample, func(r record) bool {
-		t.skipped += int(bit(isFiller(r.text, r.cells, width)))
-		return isFiller(r.text, r.cells, width)
-	})
+	t.skipped += len(sample)
+	sample = slices.DeleteFunc(sample, func(r record) bool { return isFiller(r.text, r.cells, width) })
+	t.skipped -= len(sample)
 	if len(sample) == 0 {
 		return header{}, errNoRows
 	}
 
-	start := t.countTitles(sample, width)
+	start := t.countTitles(sample, width, thresholded)
 	for _, r := range sample[:start] {
 		t.notes = append(t.notes, fmt.Sprintf("skipped line %d as a title: %s", r.number, quote(string(r.text))))
 	}
-	first, rows := sample[start], sample[start+1:]
-	t.widthLine = first.number
-	h := header{width: filled(first.cells)}
-	for _, r := range rows { // an empty last cell is a column only if some row fills it
-		h.width = max(h.width, min(len(first.cells), filled(r.cells)))
-	}
-	cells := first.cells[:h.width]
-	if h.width == 0 {
-		return h, errNoRows
-	}
-	if hasRowNames(first, rows) && t.isNames(first, rows, thresholded) {
-		cells = append([][]byte{nil}, cells...)
-		h.width = len(cells)
-	}
-	unnamed := h.width > 1 && (len(cells[0]) == 0 || string(cells[0]) == pandasIndex)
-
-	numbered, err := t.isNumbering(cells, thresholded)
+	rows := sample[start:]
+	t.widthLine = rows[0].number
+	h, role := t.classify(rows[0], rows[1:], thresholded)
 	switch {
-	case err != nil:
-		return h, fmt.Errorf("line %d: %w", first.number, err)
-	case numbered || unnamed && countsFrom(cells[1:], 0) && isIndex(rows, 0):
-		h.index = unnamed
-		t.notes = append(t.notes, fmt.Sprintf("line %d is a header of column numbers", first.number))
-	case t.isNames(first, rows, thresholded) || h.width > 3 && countsFrom(cells[1:], 0) && t.kind(cells[0]) == word:
-		h.index = unnamed
-		for _, cell := range cells {
-			h.names = append(h.names, parseName(cell))
-		}
-		t.notes = append(t.notes, fmt.Sprintf("line %d is a header", first.number))
-	default:
-		rows = sample[start:]
+	case h.width == 0:
+		return h, errNoRows
+	case role == rowOrNumbers && h.width > 2:
+		return h, fmt.Errorf("line %d counts 0, 1, 2 and may be a row or a header; replace a header with names, or put names above a row", t.widthLine)
+	case role == rowOrNumbers:
+		t.notes = append(t.notes, fmt.Sprintf("line %d was read as a row; remove it if it is a header of column numbers", t.widthLine))
+	case role == heading:
+		t.notes = append(t.notes, fmt.Sprintf("line %d is a header", t.widthLine))
+		rows = rows[1:]
 	}
 	var back []line
 	for _, r := range rows {
@@ -89,22 +70,30 @@ func (t *textReader) readTop(thresholded bool) (header, error) {
 // sample chooses the separator and returns the first records.
 func (t *textReader) sample() ([]record, error) {
 	var lines []line
-	for size := 0; len(lines) < sampleLines && (size < sampleBytes || len(lines) < 4); {
-		l, err := t.nextContent()
+	for size, quotes := 0, 0; len(lines) < sampleLines && (size < sampleBytes || len(lines) < 4); {
+		next := t.nextContent
+		if quotes%2 == 1 { // inside a quoted cell, nothing is a comment
+			next = t.next
+		}
+		l, err := next()
 		if errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, err
 		}
 		if bytes.IndexByte(l.text, 0) >= 0 {
-			return nil, errors.New("is neither text, IDX, .npy nor MATLAB v5; save it as CSV in UTF-8")
+			return nil, fmt.Errorf("line %d holds a NUL byte, so this is neither text, IDX, .npy nor MATLAB v5; save it as CSV in UTF-8", l.number)
 		}
 		lines = append(lines, line{l.number, bytes.Clone(l.text)})
-		size += len(l.text)
+		size, quotes = size+len(l.text), quotes+bytes.Count(l.text, []byte(`"`))
 	}
 	t.separator, t.ahead = chooseSeparator(lines), lines
 	var sample []record
 	for len(t.ahead) > 0 {
+		if isBlankOrComment(t.ahead[0].text) {
+			t.ahead, t.skipped = t.ahead[1:], t.skipped+1
+			continue
+		}
 		l, _ := t.next() // a line put back cannot fail
 		cells, err := t.record(nil, &l, t.separator)
 		if err != nil {
@@ -115,21 +104,24 @@ func (t *textReader) sample() ([]record, error) {
 	return sample, nil
 }
 
-// chooseSeparator returns the separator that uncovers the most values.
+// chooseSeparator returns the separator that uncovers the most values in lines of one width, so that numbers
+// in a title or in names do not tip the balance. Later lines are likelier to be rows, and weigh more.
 func chooseSeparator(lines []line) byte {
 	best, most := byte(','), 0
 	var cells [][]byte
 	for _, separator := range []byte(separators) {
-		values := 0
-		for _, l := range lines {
+		byWidth := map[int]int{}
+		for i, l := range lines {
 			cells, _ = splitCells(cells[:0], l.text, separator)
+			score := byWidth[len(cells)]
 			for _, cell := range cells {
-				_, kind := parseCell(cell, separator)
-				values += int(bit(kind != word && len(cell) > 0))
+				if _, kind := parseCell(cell, separator); kind != word && len(cell) > 0 {
+					score += 1 + i
+				}
 			}
-		}
-		if values > most {
-			best, most = separator, values
+			if byWidth[len(cells)] = score; score > most {
+				best, most = separator, score
+			}
 		}
 	}
 	return best
@@ -153,75 +145,90 @@ func (t *textReader) kind(cell []byte) cellKind {
 }
 
 // countTitles returns how many records come before the header or, without one, before the first row.
-func (t *textReader) countTitles(sample []record, width int) int {
-	// Cut at every separator, so that a row with the wrong one still shows its values.
-	census := func(r record) (words, values, bits int) {
-		for token := range bytes.FieldsFuncSeq(r.text, func(c rune) bool { return c == '"' || strings.ContainsRune(separators, c) }) {
-			v, kind := parseCell(token, t.separator)
-			words, values = words+int(bit(kind == word)), values+int(bit(kind != word))
-			bits += int(bit(kind != word && (v == 0 || v == 1)))
-		}
-		return words, values, bits
-	}
-	n := 0
+func (t *textReader) countTitles(sample []record, width int, thresholded bool) int {
+	n, doubtful := 0, len(sample)
 	for ; n < len(sample)-1; n++ {
 		r := sample[n]
-		if words, values, _ := census(r); filled(r.cells) == width || values > words || hasRowNames(r, sample[n+1:]) {
+		// Cut at every separator, so that a row with the wrong one still shows its values.
+		words, values, binary := 0, 0, false
+		for token := range bytes.FieldsFuncSeq(r.text, func(c rune) bool { return strings.ContainsRune(separators+`"`, c) }) {
+			if v, kind := parseCell(token, t.separator); kind == word {
+				words++
+			} else {
+				values, binary = values+1, binary || v == 0 || v == 1
+			}
+		}
+		if filled(r.cells) == width || values > words || hasRowNames(r, sample[n+1:]) {
 			break
 		}
-	}
-	if below := sample[n]; t.isNames(below, sample[n+1:], false) || width > 2 && countsFrom(below.cells[1:], 1-int(bit(len(below.cells[0]) == 0))) {
-		return n
-	}
-	// With no header under it, a title could be a damaged first row or a header of the wrong width.
-	for i, r := range sample[:n] {
-		if _, _, bits := census(r); bits > 0 || r.text[0]-'0' <= 9 || filled(r.cells) > 1 && t.separator != ' ' {
-			return i
+		if binary || r.text[0]-'0' <= 9 || filled(r.cells) > 1 && t.separator != ' ' {
+			doubtful = min(doubtful, n)
 		}
 	}
-	return n
+	if _, role := t.classify(sample[n], sample[n+1:], thresholded); role == heading {
+		return n
+	}
+	// With no header under it, a doubtful title could be a damaged first row or a header of the wrong width.
+	return min(n, doubtful)
+}
+
+// lineRole is what the first line under any titles turns out to be.
+type lineRole int
+
+const (
+	firstRow lineRole = iota
+	heading
+	rowOrNumbers // 0,1,…: a possible row, and the header that pandas gives to unnamed columns
+)
+
+// classify describes the columns from the first line and the rows under it.
+func (t *textReader) classify(first record, rows []record, thresholded bool) (header, lineRole) {
+	width := filled(first.cells)
+	for _, r := range rows { // an empty last cell is a column only if some row fills it
+		width = max(width, min(len(first.cells), filled(r.cells)))
+	}
+	cells, named := first.cells[:width], t.isNames(first, rows, thresholded)
+	if (named || countsFrom(cells, 0) && isIndex(rows, 0)) && hasRowNames(first, rows) {
+		cells = append([][]byte{nil}, cells...)
+	}
+	h := header{width: len(cells)}
+	h.index = h.width > 1 && (len(cells[0]) == 0 || string(cells[0]) == pandasIndex)
+	const unmistakable = 8 // no real row of this length is a plain count
+	switch {
+	case h.index && countsFrom(cells[1:], 0) && (h.width > 3 || isIndex(rows, 0)),
+		h.width >= unmistakable && (countsFrom(cells, 0) || countsFrom(cells, 1)),
+		h.width > 2 && countsFrom(cells, 0) && !thresholded:
+		return h, heading
+	case countsFrom(cells, 0):
+		return h, rowOrNumbers
+	case named, h.width > 3 && countsFrom(cells[1:], 0) && t.kind(cells[0]) == word:
+		for _, cell := range cells {
+			h.names = append(h.names, parseName(cell))
+		}
+		return h, heading
+	}
+	return header{width: width}, firstRow
 }
 
 // isNames reports whether r is a header of names rather than a row with some text in it.
 func (t *textReader) isNames(r record, rows []record, thresholded bool) bool {
-	words, others := 0, 0
-	for c, cell := range r.cells {
-		switch v, kind := parseCell(cell, t.separator); kind {
-		case word:
+	words, aboveValues, others := 0, 0, 0
+	for c, cell := range r.cells[:filled(r.cells)] {
+		below := missing
+		if len(rows) > 0 && c < len(rows[0].cells) {
+			below = t.kind(rows[0].cells[c])
+		}
+		switch v, kind := parseCell(cell, t.separator); {
+		case kind == word:
 			words++
-		case numeral:
-			if v == 0 || v == 1 || thresholded {
-				return false
-			}
-			others++
-		case truth: // a column may be called "No", but not above answers
-			if len(rows) == 0 || c >= len(rows[0].cells) || t.kind(rows[0].cells[c]) == truth {
-				return false
-			}
+			aboveValues += int(bit(below != word))
+		case kind == numeral && (v == 0 || v == 1 || thresholded), kind == truth && below != numeral:
+			return false
+		case c > 0 || len(cell) > 0: // a column may be called 2024, No or NA, if most have plainer names
 			others++
 		}
 	}
-	return words > others
-}
-
-// isNumbering reports whether cells are the header 0,1,2,… that pandas gives unnamed columns.
-func (t *textReader) isNumbering(cells [][]byte, thresholded bool) (bool, error) {
-	const unmistakable = 8 // a real row this long is not a plain count
-	if len(cells) > 3 && len(cells[0]) == 0 {
-		return countsFrom(cells[1:], 0) || countsFrom(cells[1:], 1), nil
-	}
-	switch {
-	case len(cells) >= unmistakable:
-		return countsFrom(cells, 0) || countsFrom(cells, 1), nil
-	case !countsFrom(cells, 0):
-		return false, nil
-	case len(cells) < 3:
-		t.notes = append(t.notes, "the first line was read as a row; remove it if it is a header of column numbers")
-		return false, nil
-	case thresholded:
-		return false, errors.New("0, 1, 2, … may be a row or a header of column numbers; replace a header with names, or put names above a row")
-	}
-	return true, nil
+	return others == 0 && words > 0 || aboveValues > others
 }
 
 // countsFrom reports whether cells spell first, first+1, and so on.
@@ -244,11 +251,12 @@ func isIndex(rows []record, first int) bool {
 	return len(rows) > 0
 }
 
-// hasRowNames recognises R's write.table, whose header has no cell above the row names.
+// hasRowNames recognises a header with no cell above the row names, as R and pandas write it with spaces.
 func hasRowNames(top record, rows []record) bool {
 	if len(rows) == 0 || filled(top.cells) != len(top.cells) || filled(rows[0].cells) != len(top.cells)+1 {
 		return false
 	}
 	first := rows[0].text
-	return top.text[0] == '"' && first[0] == '"' && first[len(first)-1] != '"' || len(rows) > 1 && isIndex(rows, 1)
+	return top.text[0] == '"' && first[0] == '"' && first[len(first)-1] != '"' ||
+		len(rows) > 1 && isIndex(rows, 1) || len(rows) > 2 && isIndex(rows, 0) // an index reaches 2; a binary column cannot
 }
