@@ -42,7 +42,7 @@ func TestNamedSetLookup(t *testing.T) {
 		if requests++; served[r.URL.Path] == "" {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		io.WriteString(w, served[r.URL.Path])
+		must(io.WriteString(w, served[r.URL.Path]))
 	}))
 	defer server.Close()
 	toy := namedSet{image: Image{Height: 1, Width: 2}}

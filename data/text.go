@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 var errNoRows = errors.New("has no rows of data; give a file with one example in each row")
@@ -88,10 +89,12 @@ func isBlankOrComment(text []byte) bool {
 }
 
 // isFiller recognises the other lines to skip: quoted empty cells, and comments with no space
-// after the mark. As "#N/A,1,0" and "#7,1,0" are rows, such a line is a comment only if it has the wrong width.
+// after the mark. As "#N/A,1,0" and "#7,1,0" are rows, such a line is a comment only if it has the wrong width
+// and no 0 or 1.
 func isFiller(text []byte, cells [][]byte, width int) bool {
 	n := filled(cells)
-	return n == 0 && width > 1 || text[0] == '#' && n != width
+	isBit := func(cell []byte) bool { return string(cell) == "0" || string(cell) == "1" }
+	return n == 0 && width > 1 || text[0] == '#' && n != width && !slices.ContainsFunc(cells, isBit)
 }
 
 func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {

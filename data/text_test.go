@@ -96,6 +96,7 @@ func TestBadText(t *testing.T) {
 		rows + "1.5,1.5,1.5\n":    `line 3, column 1: "1.5"`,
 		rows + "1.0,1.0;1.0\n":    "line 3 has 2 cells",
 		rows + "1,2,1\n":          `line 3, column 2: "2"`,
+		rows + "#7,1\n":           "line 3 has 2 cells",
 		rows + "1,NA,0\n":         "line 3, column 2…missing",
 		rows + "1,,0\n":           "line 3, column 2…missing",
 		rows + "1,0,\n":           "line 3, column 3…missing",
