@@ -1,0 +1,112 @@
+package cpu
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cpu/simd"
+	"github.com/harmonium/harmonium/graph/plan"
+)
+
+const (
+	// taskRows is the most rows that a thread takes through a stage at once. More would reuse each
+	// panel of a product longer, but push it out of the second-level cache.
+	taskRows = 64
+	// blockFloats is the size of a kernel's temporaries, a few of which fit the first-level cache.
+	blockFloats = 1024
+	// maxBytes is the most memory that one program may have.
+	maxBytes int64 = 16 << 30
+)
+
+// memory is one block that holds a row of zeros, the global slots, and each thread's other slots.
+type memory struct {
+	mem     []float32
+	slots   []simd.Operand
+	private int // the distance between two threads' copies of a slot
+}
+
+func newMemory(slots []*plan.Slot, threads int) (*memory, error) {
+	m := &memory{slots: make([]simd.Operand, len(slots))}
+	var size int64
+	for _, s := range slots {
+		size = max(size, int64(simd.Pad(s.Cols)))
+	}
+	place := func(global bool) {
+		for i, s := range slots {
+			if (s.Scope == plan.Global) == global {
+				rows, stride := extent(s)
+				m.slots[i] = simd.Operand{At: int(size), Stride: stride, Step: min(s.Cols-1, 1)}
+				size += (int64(rows)*int64(stride) + simd.Group - 1) &^ (simd.Group - 1)
+			}
+		}
+	}
+	place(true)
+	shared := size
+	place(false)
+	m.private = int(size - shared)
+	if size += int64(threads-1) * (size - shared); 4*size > maxBytes {
+		return nil, fmt.Errorf("the computation needs %d GiB and the limit is %d GiB: use fewer units, chains or rows per batch", 4*size>>30, maxBytes>>30)
+	}
+	m.mem = make([]float32, size+simd.Group)
+	m.mem = m.mem[-uintptr(unsafe.Pointer(&m.mem[0]))/4%simd.Group:]
+	useHugePages(m.mem)
+	return m, nil
+}
+
+// extent returns how many rows of a slot exist at once, and their distance.
+func extent(s *plan.Slot) (rows, stride int) {
+	rows, stride = s.Rows, simd.Pad(s.Cols)
+	switch {
+	case s.Packed:
+		return rows + 1, stride
+	case s.Type == graph.Binary:
+		stride = 2 * s.Words()
+	case stride%256 == 0: // or a column would fall into very few cache sets
+		stride += simd.Group
+	}
+	switch s.Scope {
+	case plan.InKernel:
+		rows = min(rows, blockRows(s.Cols))
+	case plan.InStage:
+		rows = min(rows, taskRows)
+	}
+	return rows, stride
+}
+
+// blockRows is how many rows of that width a kernel does at once.
+func blockRows(cols int) int { return min(max(blockFloats/simd.Pad(cols), 1), taskRows) }
+
+func (m *memory) write(s *plan.Slot, from graph.Matrix) {
+	to := m.slots[s.ID]
+	for r := range s.Rows {
+		if row := from.Slice(r, 1); s.Type == graph.Binary {
+			copy(to.Words(m.mem, r, s.Cols), row.Bits)
+		} else {
+			copy(to.Floats(m.mem, r, s.Cols), row.Floats)
+		}
+	}
+	if s.Cols == 1 && s.Type == graph.Real {
+		m.splat(to, s.Rows)
+	}
+}
+
+func (m *memory) read(s *plan.Slot, to graph.Matrix) {
+	from := m.slots[s.ID]
+	for r := range s.Rows {
+		if row := to.Slice(r, 1); s.Type == graph.Binary {
+			copy(row.Bits, from.Words(m.mem, r, s.Cols))
+		} else {
+			copy(row.Floats, from.Floats(m.mem, r, s.Cols))
+		}
+	}
+}
+
+// splat repeats a single column across its group, as the routines expect.
+func (m *memory) splat(o simd.Operand, rows int) {
+	for r := range rows {
+		row := (*[simd.Group]float32)(o.Floats(m.mem, r, simd.Group))
+		x := row[0]
+		*row = [simd.Group]float32{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x}
+	}
+}

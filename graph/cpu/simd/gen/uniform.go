@@ -1,0 +1,65 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/harmonium/harmonium/graph"
+)
+
+// uniform emits Philox for eight blocks at a time. Each word sits in the low half of a 64-bit lane,
+// where the multiplication wants it; the high halves are ignored.
+func (s *isa) uniform() {
+	s.routine("Uniform", func() {
+		counter := func(i int) Mem { return address(s.call.Field("Counter").Index(i)) }
+		row, block := s.do(VPBROADCASTD, counter(1)), s.vector()
+		s.eachRow([]string{"Out"}, func(rows []GPVirtual) {
+			out, n := rows[0], s.groups()
+			VMOVUPS(s.lanesOf(func(lane int) int { return lane / 2 }), block)
+			repeat("groups", n, func() {
+				states := make([][4]VecVirtual, s.vectors())
+				for i := range states {
+					states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, counter(2)), s.do(VPBROADCASTD, counter(3))}
+					VPADDD(s.word(uint32(s.lanes/2)), block, block)
+				}
+				for round := range graph.PhiloxRounds {
+					s.philoxRound(states, round)
+				}
+				store := func(word int) {
+					for i, c := range states {
+						pairs := s.do(VPSHUFD, U8(0xd8), s.do(VSHUFPS, U8(0x88), c[word+1], c[word]))
+						VMOVUPS(s.do(VMULPS, s.float(1.0/(1<<24)), s.do(VCVTDQ2PS, s.do(VPSRLD, U8(8), pairs))), s.part(out, i))
+					}
+					ADDQ(U8(groupBytes), out)
+				}
+				store(0)
+				DECQ(n)
+				JZ(LabelRef("done"))
+				store(2)
+			})
+			Label("done")
+			VPADDD(s.word(1), row, row)
+		})
+	})
+}
+
+func (s *isa) philoxRound(states [][4]VecVirtual, round int) {
+	key := func(i int) VecVirtual { return s.do(VPBROADCASTD, address(s.call.Field("Keys").Index(2*round+i))) }
+	// mix returns the high half of product, xor word, xor key.
+	mix := func(product, word, key VecVirtual) VecVirtual {
+		high := s.do(VPSRLQ, U8(32), product)
+		if s.lanes == 16 {
+			VPTERNLOGD(U8(0x96), key, word, high)
+		} else {
+			VPXOR(key, word, word)
+			VPXOR(word, high, high)
+		}
+		return high
+	}
+	k0, k1 := key(0), key(1)
+	for i, c := range states {
+		p0, p1 := s.do(VPMULUDQ, s.word(graph.PhiloxMul0), c[0]), s.do(VPMULUDQ, s.word(graph.PhiloxMul1), c[2])
+		states[i] = [4]VecVirtual{mix(p1, c[1], k0), p1, mix(p0, c[3], k1), p0}
+	}
+}

@@ -1,0 +1,119 @@
+package cpu
+
+import (
+	"sync/atomic"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cpu/simd"
+	"github.com/harmonium/harmonium/graph/plan"
+)
+
+// workPerThread is the number of element operations, some 5 µs' worth, that repays another thread.
+const workPerThread = 1 << 16
+
+// stage is a plan's stage, divided into tasks: runs of rows, or else panels to pack.
+type stage struct {
+	*plan.Stage
+	kernels []kernel
+	panels  []panelTask
+
+	useful, threads, tasks int
+
+	round    atomic.Int64   // how often the stage has been run by a team
+	taken    []atomic.Int64 // the last round in which each task was taken
+	finished atomic.Int64
+}
+
+type kernel struct {
+	instructions []*instruction
+	rows         int // to do at once
+}
+
+func (m *machine) bind(stages []*plan.Stage) []*stage {
+	var bound []*stage
+	for _, from := range stages {
+		s := &stage{Stage: from, useful: m.usefulThreads(from)}
+		for _, values := range from.Kernels {
+			k := kernel{rows: taskRows}
+			for _, v := range values {
+				in := m.instruction(v, from)
+				k.instructions = append(k.instructions, in)
+				if len(values) > 1 {
+					k.rows = min(k.rows, blockRows(in.cols))
+				}
+				if from.Rows == 0 {
+					for _, p := range in.panels {
+						s.panels = append(s.panels, panelTask{in, p})
+					}
+				}
+			}
+			s.kernels = append(s.kernels, k)
+		}
+		s.taken = make([]atomic.Int64, s.units())
+		bound = append(bound, s)
+	}
+	return bound
+}
+
+func (m *machine) usefulThreads(s *plan.Stage) int {
+	work := 0
+	for _, k := range s.Kernels {
+		for _, v := range k {
+			cost := 1
+			if v.Op == plan.Product {
+				cost += v.Args[0].Cols / 8
+			}
+			if v.Type == graph.Real {
+				work += cost * max(s.Rows, v.Rows) * simd.Pad(v.Cols)
+			}
+		}
+	}
+	if s.Rows > 0 {
+		return max(1, min(work/workPerThread, s.Rows/s.Granule))
+	}
+	return max(1, work/workPerThread)
+}
+
+// units is the most tasks that the stage can be divided into.
+func (s *stage) units() int { return len(s.panels) + ceilDiv(s.Rows, s.Granule) }
+
+// divide makes as few tasks as will do, and equally many for each thread.
+func (s *stage) divide(threads int) {
+	s.threads, s.tasks = min(threads, s.useful, s.units()), s.units()
+	if s.Rows > 0 {
+		s.tasks = min(s.tasks, ceilDiv(ceilDiv(s.Rows, taskRows), s.threads)*s.threads)
+	}
+}
+
+// worker is one thread's position in a stage, and its scratch space.
+type worker struct {
+	*machine
+	id   int
+	call simd.Call
+	// The worker is at row. It is the first row of kernel slots, and first is that of stage slots.
+	first, row int
+	lists      lists
+	_          [64]byte
+}
+
+func newWorker(m *machine, id int) *worker {
+	return &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}, lists: newLists(m.plan)}
+}
+
+func (w *worker) runTask(s *stage, task int) {
+	if s.Rows == 0 {
+		w.pack(s.panels[task])
+		return
+	}
+	w.first = task * s.units() / s.tasks * s.Granule
+	end := min((task+1)*s.units()/s.tasks*s.Granule, s.Rows)
+	for _, k := range s.kernels {
+		for w.row = w.first; w.row < end; w.row += k.rows {
+			for _, in := range k.instructions {
+				w.execute(in, min(k.rows, end-w.row))
+			}
+		}
+	}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }

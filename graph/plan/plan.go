@@ -1,0 +1,145 @@
+// Package plan compiles a program into stages of fused kernels, for any back end to execute.
+//
+// Within a stage, each row of every result needs only the same row of the stage's other results, so
+// rows can be given to threads with no barrier. What reads across rows comes in a later stage.
+package plan
+
+import (
+	"slices"
+
+	"github.com/harmonium/harmonium/graph"
+)
+
+// The ops that lowering adds. A plan also keeps graph's Read, Const, Count, Uniform, Add, Sub, Mul,
+// Div, Less, Clamp, Exp, Log, Sqrt, Sigmoid, Softplus, Transpose, RowSum, CumSum and TailSum.
+// Element-wise ops broadcast their operands' axes of length one.
+const (
+	Copy   graph.Op = "copy"
+	MulAdd graph.Op = "muladd" // a·b + c
+	MulSub graph.Op = "mulsub" // c − a·b
+	Draw   graph.Op = "draw"   // a < σ(b), as bits
+	And    graph.Op = "and"    // of bits
+	Unpack graph.Op = "unpack" // bits to floats
+	RowMax graph.Op = "rowmax"
+	// BlockSum adds up each run of Stage.Granule rows, and Total adds up those sums. Together they
+	// give a column sum whose order does not depend on the threads.
+	BlockSum graph.Op = "blocksum"
+	Total    graph.Op = "total"
+	// Pack arranges a matrix, and PackT its transpose, as the back end likes a right factor.
+	Pack  graph.Op = "pack"
+	PackT graph.Op = "packT"
+	// Product is a × b, plus c if there is a third operand. b is packed and a may be bits.
+	Product graph.Op = "product"
+	// Store overwrites the state Leaf, after everything that reads its old value.
+	Store graph.Op = "store"
+)
+
+// Plan is one step of a program.
+type Plan struct {
+	Program *graph.Program
+	// Setup needs running only after a state is set. Step runs at every step.
+	Setup, Step []*Stage
+	// Slots is all the memory that the stages use, and Leaves the part that holds inputs and states.
+	Slots  []*Slot
+	Leaves map[*graph.Leaf]*Slot
+}
+
+// Stage is a list of kernels over the same rows.
+type Stage struct {
+	// Rows is zero for a stage of Pack and PackT, which back ends divide as they like.
+	Rows int
+	// Granule is the number of rows that must stay together in one thread.
+	Granule int
+	Kernels []Kernel
+}
+
+// Kernel is a product, a pack or a transpose on its own, or else a chain of ops that can run a few
+// rows at a time.
+type Kernel []*Value
+
+// Value is an op and its result.
+type Value struct {
+	Op   graph.Op
+	Args []*Value
+	graph.Shape
+	Type  graph.Type
+	Label string
+	Slot  *Slot
+
+	Leaf   *graph.Leaf // of Read and Store
+	Const  float32     // of Const
+	Stream uint32      // of Uniform
+	// Previous is an earlier Product of the stage that differs from this one only in its bits. Both it
+	// and its bits are still in memory, so a back end may just add and subtract the rows that flipped.
+	Previous *Value
+}
+
+// Scope is how long a slot's contents are needed, and so how many of its rows exist at once.
+type Scope int
+
+// From the shortest to the longest.
+const (
+	InKernel Scope = iota // the few rows that a kernel is working on
+	InStage               // the rows that a thread is working on
+	Global                // all rows
+)
+
+// Slot is memory that values of one shape use in turn. A result may share the slot of an operand
+// whose elements it replaces one for one.
+type Slot struct {
+	ID    int
+	Scope Scope
+	graph.Shape
+	Type   graph.Type
+	Packed bool
+}
+
+// Compile lowers, fuses and schedules a program.
+func Compile(p *graph.Program) (*Plan, error) {
+	values, err := lower(p)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Program: p}
+	plan.Setup, plan.Step = schedule(fuse(values))
+	plan.allocate()
+	return plan, nil
+}
+
+// Stages returns Setup followed by Step.
+func (p *Plan) Stages() []*Stage { return slices.Concat(p.Setup, p.Step) }
+
+// Local tells whether each row of v needs only the same row of its i-th operand.
+func (v *Value) Local(i int) bool {
+	switch v.Op {
+	case graph.Transpose, Pack, PackT, Total:
+		return false
+	case Product:
+		if i == 1 {
+			return false
+		}
+	}
+	return v.Args[i].Rows == v.span()
+}
+
+// span is the number of rows that computing v goes through.
+func (v *Value) span() int {
+	switch {
+	case v.packed():
+		return 0
+	case v.Op == BlockSum:
+		return v.Args[0].Rows
+	}
+	return v.Rows
+}
+
+func (v *Value) packed() bool { return v.Op == Pack || v.Op == PackT }
+
+// granule leaves enough runs of rows to keep threads busy, and few enough that Total is quick.
+func granule(rows int) int {
+	g := 1
+	for g < 16 && 32*g <= rows {
+		g *= 2
+	}
+	return g
+}

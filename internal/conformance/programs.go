@@ -1,0 +1,47 @@
+package conformance
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/likelihood"
+	"github.com/harmonium/harmonium/models/train"
+	"github.com/harmonium/harmonium/optim"
+)
+
+// Kinds lists the models.
+func Kinds() []models.Kind { return []models.Kind{models.RBM, models.ORBM, models.IRBM} }
+
+// Model returns a model with normal parameters of that deviation, and β = 1.3.
+func Model(r *rand.Rand, kind models.Kind, visible, hidden int, deviation float64) *models.Model {
+	m := models.New(kind, visible, hidden, 1.3)
+	m.W, m.A, m.B = Normal(r, m.W.Shape, deviation), Normal(r, m.A.Shape, deviation), Normal(r, m.B.Shape, deviation)
+	for range visible {
+		m.Means = append(m.Means, 0.2+0.6*r.Float64())
+	}
+	return m
+}
+
+// Programs lists the product's own programs: for each model, AIS and updates that use every rule and
+// every feature of the optimisers.
+func Programs() []Case {
+	var cases []Case
+	for _, kind := range Kinds() {
+		cases = append(cases, Case{fmt.Sprint(kind, " ais"), func(r *rand.Rand, s Size) *graph.Program {
+			return likelihood.Program(Model(r, kind, s.Cols, s.Units, 0.3), s.Rows, 3)
+		}})
+		for _, c := range []train.Config{
+			{Rule: train.CD, K: 1, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Momentum: 0.5, L2: 0.01}},
+			{Rule: train.PCD, K: 3, Center: true, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear, L1: 0.1}},
+			{Rule: train.PCD, K: 2, Center: true, Config: optim.Config{Optimizer: optim.Adagrad, Rate: 0.001, L1: 0.001}},
+		} {
+			cases = append(cases, Case{fmt.Sprintf("%s %s-%d %s", kind, c.Rule, c.K, c.Optimizer), func(r *rand.Rand, s Size) *graph.Program {
+				c.Batch, c.MaxHidden = s.Rows+s.Rows%2, s.Units
+				return train.Program(Model(r, kind, s.Cols, s.Units, 0.3), c, s.Rows)
+			}})
+		}
+	}
+	return cases
+}

@@ -1,0 +1,161 @@
+// Package likelihood gives a model's negative log-likelihood (NLL), ln Z + mean F, in nats per row.
+// It enumerates ln Z for small models, and otherwise anneals in both directions.
+//
+// Annealing tends to err low, which flatters a model, so the NLL is always taken from the largest
+// ln Z that any evidence supports.
+package likelihood
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
+)
+
+// The ways to find ln Z.
+const (
+	Auto     = "auto"     // Exact for a layer of up to 24 units, otherwise AIS
+	Cheapest = "cheapest" // Exact where that is no more work than AIS
+	Exact    = "exact"
+	AIS      = "ais"
+)
+
+const (
+	// DefaultChains and DefaultSteps are the length of AIS unless another is given.
+	DefaultChains, DefaultSteps = 128, 10000
+	maxChains, maxSteps         = 1 << 20, 1 << 30
+
+	// agreement is how far apart, in nats, estimates of ln Z may be for a result to be reliable.
+	agreement = 1.0
+)
+
+// Options says how to evaluate. The zero value is good.
+type Options struct {
+	Method        string
+	Chains, Steps int // of AIS in each direction
+	ForwardOnly   bool
+	Seed          uint64
+	// Known holds more rows, such as the training rows. The probabilities of distinct rows cannot sum
+	// past 1, which bounds ln Z from below.
+	Known    []*data.Table
+	Progress func(done, total int)
+}
+
+// Validate names the first option that is wrong.
+func (o Options) Validate() error {
+	switch {
+	case o.Method != "" && o.Method != Auto && o.Method != Cheapest && o.Method != Exact && o.Method != AIS:
+		return fmt.Errorf("unknown method %q: choose %s, %s or %s", o.Method, Auto, Exact, AIS)
+	case o.Chains < 0 || o.Chains > maxChains:
+		return fmt.Errorf("AIS cannot have %d chains: give 1 to %d", o.Chains, maxChains)
+	case o.Steps < 0 || o.Steps > maxSteps:
+		return fmt.Errorf("AIS cannot have %d steps: give 1 to %d", o.Steps, maxSteps)
+	}
+	return nil
+}
+
+// Result is a model's score on some rows.
+type Result struct {
+	NLL float64 `json:"nll"`
+	// Stderr covers the choice of rows and the noise of forward AIS, but not its bias.
+	Stderr float64 `json:"nll_stderr"`
+	// Baseline is the NLL of independent columns with the training rows' means.
+	Baseline float64 `json:"baseline_nll"`
+	Rows     int     `json:"rows"`
+	Method   string  `json:"method"`
+	LogZ     float64 `json:"ln_z"` // exact, or the forward estimate
+	// Annealing is nil for the exact method.
+	*Annealing
+	// Reliable says that no check failed. Otherwise Doubt says which did.
+	Reliable bool   `json:"reliable"`
+	Doubt    string `json:"doubt,omitempty"`
+}
+
+// Evaluate scores rows. For a model without column means, it takes those of rows.
+func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (Result, error) {
+	if rows == nil {
+		return Result{}, errors.New("there are no rows to evaluate")
+	}
+	if err := cmp.Or(o.Validate(), m.Validate(), m.CheckRows(rows)); err != nil {
+		return Result{}, err
+	}
+	o.Chains, o.Steps = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.Steps, DefaultSteps)
+	if o.Progress == nil {
+		o.Progress = func(int, int) {}
+	}
+	if m.Means == nil {
+		m = new(*m)
+		m.Means = models.Means(rows)
+	}
+	weights, err := logWeights(ctx, b, m, rows)
+	if err != nil {
+		return Result{}, err
+	}
+	mean := stat.Mean(weights, nil)
+	r := Result{Baseline: baseline(m.Means, rows), Rows: rows.Rows(), Method: o.choose(m)}
+	if len(weights) > 1 {
+		r.Stderr = stat.StdErr(stat.StdDev(weights, nil), float64(len(weights)))
+	}
+	if r.Method == Exact {
+		r.LogZ, err = ExactLogZ(ctx, b, m, o.Progress)
+		r.NLL = r.LogZ - mean
+	} else {
+		err = r.anneal(ctx, b, m, rows, o, mean)
+	}
+	if err == nil && (math.IsNaN(r.NLL) || math.IsInf(r.NLL, 0)) {
+		err = errors.New("the model's weights are so large that its free energy overflows: train it with a lower lr")
+	}
+	r.Reliable = r.Doubt == ""
+	return r, err
+}
+
+func (o Options) choose(m *models.Model) string {
+	units := enumerable(m)
+	switch {
+	case o.Method == Exact || o.Method == AIS:
+		return o.Method
+	case units > autoUnits:
+		return AIS
+	case o.Method == Cheapest && 1<<units > 8*int64(o.Chains)*int64(o.Steps): // a step costs some four states, each way
+		return AIS
+	}
+	return Exact
+}
+
+// anneal fills in the result of AIS for rows whose mean −F is weight.
+func (r *Result) anneal(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options, weight float64) error {
+	bound, err := knownLogZ(ctx, b, m, append([]*data.Table{rows}, o.Known...))
+	if err != nil {
+		return err
+	}
+	if r.LogZ, r.Annealing, err = estimate(ctx, b, m, rows, o); err != nil {
+		return err
+	}
+	r.NLLForward, r.Stderr = r.LogZ-weight, math.Hypot(r.Stderr, (r.LogZHigh-r.LogZ)/3)
+	r.NLL = max(r.LogZ, bound) - weight
+	if r.LogZReverse != nil {
+		r.NLLReverse = new(*r.LogZReverse - weight)
+		r.NLL = max(r.NLL, *r.NLLReverse)
+	}
+	switch {
+	case bound > r.LogZHigh+agreement/10:
+		r.Doubt = fmt.Sprintf("by the forward estimate, the probabilities of the known rows would sum to e^%.1f", bound-r.LogZ)
+	case r.LogZReverse == nil:
+		r.Doubt = "the estimate was not checked in reverse"
+	case math.Abs(r.LogZ-*r.LogZReverse) > agreement:
+		r.Doubt = fmt.Sprintf("the two directions of AIS differ by %.1f nats", math.Abs(r.LogZ-*r.LogZReverse))
+	case r.ESS < minESS:
+		r.Doubt = fmt.Sprintf("the effective number of chains is only %.1f", r.ESS)
+	}
+	return nil
+}
+
+// minESS is the fewest effective chains from which a standard error means anything.
+const minESS = 5

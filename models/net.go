@@ -1,0 +1,133 @@
+package models
+
+import (
+	"math"
+
+	"github.com/harmonium/harmonium/graph"
+)
+
+// Net is a model within a program. Its methods are the model's equations, for all rows of v at once.
+type Net struct {
+	Kind    Kind
+	W, A, B graph.Tensor
+	// Units is how many columns of an iRBM's W are in use. The others are zero, and are room to grow.
+	Units graph.Tensor
+
+	beta, tail graph.Tensor
+}
+
+// The names of a net's states.
+const (
+	StateW     = "W"
+	StateA     = "a"
+	StateB     = "b"
+	StateUnits = "units"
+)
+
+// Declare puts the model's parameters into a program.
+func (m *Model) Declare(p *graph.Program) Net {
+	n := Net{Kind: m.Kind, W: p.Variable(StateW, m.W), A: p.Variable(StateA, m.A), B: p.Variable(StateB, m.B)}
+	if m.Kind != RBM {
+		n.beta = p.Setting("β", m.Beta)
+	}
+	if m.Kind == IRBM {
+		n.Units, n.tail = p.Setting(StateUnits, float64(m.Hidden())), p.Setting("−ln(1−r)", m.logTail())
+	}
+	return n
+}
+
+// logRatio is ln r, where r = 2^(1−β) is the factor by which one more zero unit changes a weight.
+func (m *Model) logRatio() float64 { return (1 - m.Beta) * math.Ln2 }
+
+// logTail is ln(1 + r + r² + …), the weight of an iRBM's last unit together with all after it.
+func (m *Model) logTail() float64 { return -math.Log(-math.Expm1(m.logRatio())) }
+
+// LogHiddenWeight returns the logarithm of the total weight of the hidden states when W and b are zero.
+func (m *Model) LogHiddenWeight() float64 {
+	n, r := float64(m.Hidden()), m.logRatio()
+	switch {
+	case m.Kind == RBM:
+		return n * math.Ln2
+	case m.Kind == IRBM:
+		return r + m.logTail()
+	case r == 0:
+		return math.Log(n)
+	}
+	// r + r² + … + rⁿ, with the largest term taken out.
+	return max(r, n*r) + math.Log(math.Expm1(-n*math.Abs(r))/math.Expm1(-math.Abs(r)))
+}
+
+// LogWeight returns −F(v), the negative free energy, rows×1: a·v + Σ sp(x) for an RBM, and
+// a·v + ln Σ_z exp(S_z) for an ordered model.
+func (n Net) LogWeight(v graph.Tensor) graph.Tensor {
+	var hidden graph.Tensor
+	if x := n.hiddenInput(v); n.Kind == RBM {
+		hidden = x.Softplus().RowSum()
+	} else {
+		hidden = n.depthScores(x).LogSumExp()
+	}
+	return v.Mul(n.A).RowSum().Add(hidden).Named("−F")
+}
+
+// GibbsStep draws the hidden layer given v, and then new visible rows.
+func (n Net) GibbsStep(v graph.Tensor) graph.Tensor {
+	x := n.hiddenInput(v)
+	h := x.Sigmoid().Bernoulli()
+	if n.Kind != RBM {
+		// One uniform number falls below P(z ≥ j | v) for exactly the units j ≤ z.
+		z := v.Program().Uniform(graph.Shape{Rows: v.Shape().Rows, Cols: 1})
+		h = h.Mul(z.Less(n.reach(x)).Named("j ≤ z"))
+	}
+	return n.VisibleMeans(h.Named("h")).Bernoulli().Named("v′")
+}
+
+// HiddenMeans returns P(h = 1 | v): σ(x), times P(z ≥ j | v) in an ordered model.
+func (n Net) HiddenMeans(v graph.Tensor) graph.Tensor {
+	x := n.hiddenInput(v)
+	if n.Kind == RBM {
+		return x.Sigmoid()
+	}
+	return x.Sigmoid().Mul(n.reach(x))
+}
+
+// VisibleMeans returns P(v = 1 | h) = σ(hWᵀ + a).
+func (n Net) VisibleMeans(h graph.Tensor) graph.Tensor {
+	return h.MatMul(n.W.T().Named("Wᵀ")).Add(n.A).Sigmoid().Named("P(v|h)")
+}
+
+// AtLastUnit draws z for each row of an iRBM, and returns whether it is the last unit or beyond.
+func (n Net) AtLastUnit(v graph.Tensor) graph.Tensor {
+	return n.depths(n.hiddenInput(v)).Mul(n.fromLastUnit()).RowSum().Bernoulli().Named("z ≥ units")
+}
+
+// Tempered returns the net at inverse temperature t: itself at 1, and at 0 independent columns with
+// the biases base.
+func (n Net) Tempered(t, base graph.Tensor) Net {
+	n.W, n.A, n.B = t.Mul(n.W).Named("tW"), base.Add(t.Mul(n.A.Sub(base))).Named("a(t)"), t.Mul(n.B).Named("tb")
+	return n
+}
+
+func (n Net) hiddenInput(v graph.Tensor) graph.Tensor { return v.MatMul(n.W).Add(n.B).Named("x") }
+
+// depthScores returns S_z = Σ_{j≤z} sp(x_j) − β·sp(b_j). In an iRBM the last unit stands for all from
+// there on, and spare ones get no weight.
+func (n Net) depthScores(x graph.Tensor) graph.Tensor {
+	s := x.Softplus().Sub(n.beta.Mul(n.B.Softplus()).Named("penalty")).CumSum()
+	if p := x.Program(); n.Kind == IRBM {
+		spare := n.Units.Less(p.Count(x.Shape().Cols)).Named("spare")
+		s = s.Add(n.fromLastUnit().Mul(n.tail).Sub(spare.Mul(p.Const(1e30))))
+	}
+	return s.Named("S")
+}
+
+// depths returns P(z | v).
+func (n Net) depths(x graph.Tensor) graph.Tensor { return n.depthScores(x).Softmax().Named("P(z|v)") }
+
+// reach returns q_j = P(z ≥ j | v).
+func (n Net) reach(x graph.Tensor) graph.Tensor { return n.depths(x).TailSum().Named("q") }
+
+// fromLastUnit is 1 for an iRBM's last unit and the spare ones.
+func (n Net) fromLastUnit() graph.Tensor {
+	p := n.Units.Program()
+	return n.Units.Sub(p.Const(1)).Less(p.Count(n.B.Shape().Cols)).Named("j ≥ units")
+}

@@ -1,0 +1,70 @@
+package train
+
+import (
+	"fmt"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
+)
+
+// The leaves of an update.
+const (
+	inputRows     = "data"
+	inputShares   = "row shares" // 1/n for each of a batch's n rows, and 0 for the padding
+	inputProgress = "progress"
+	stateChains   = "chains"
+	stateEnergy   = "sum of F(data)"
+)
+
+// Program returns one parameter update of m, for batches of up to rows rows.
+func Program(m *models.Model, c Config, rows int) *graph.Program {
+	p := graph.New(fmt.Sprintf("%s: one %s-%d update", m.Kind, c.Rule, c.K))
+	net := m.Declare(p)
+	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Binary)
+	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
+	progress := p.Input(inputProgress, graph.Shape{Rows: 1, Cols: 1}, graph.Real)
+	mean := func(x, shares graph.Tensor) graph.Tensor { return x.Mul(shares).ColSum() }
+
+	p.Section("data phase")
+	positive := mean(net.LogWeight(v), shares)
+	energy := p.State(stateEnergy, positive.Shape(), graph.Real)
+	energy.Becomes(energy.Sub(positive))
+
+	start, chainShares := v, shares
+	if c.Rule == PCD {
+		start, chainShares = p.State(stateChains, graph.Shape{Rows: c.Batch, Cols: m.Visible()}, graph.Binary), p.Const(1/float64(c.Batch))
+	}
+	end := start
+	for step := range c.K {
+		p.Section(fmt.Sprint("Gibbs step ", step+1))
+		end = net.GibbsStep(end)
+	}
+	if c.Rule == PCD {
+		start.Becomes(end)
+	}
+
+	p.Section("chain phase")
+	end = end.StopGradient()
+	objective := positive.Sub(mean(net.LogWeight(end), chainShares)).Named("objective")
+
+	p.Section("gradient")
+	g := graph.Grad(objective, net.W, net.A, net.B)
+	w := optim.Parameter{Value: net.W, Gradient: g[0], Penalised: true}
+	a := optim.Parameter{Value: net.A, Gradient: g[1]}
+	b := optim.Parameter{Value: net.B, Gradient: g[2], Penalised: m.Kind == models.IRBM}
+
+	p.Section("optimiser")
+	if o := optim.New(c.Config, progress); c.Center {
+		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), mean(net.HiddenMeans(v), shares))
+	} else {
+		o.Update(w, a, b)
+	}
+
+	if m.Kind == models.IRBM {
+		p.Section("growth")
+		hits := mean(net.AtLastUnit(v), shares).Add(mean(net.AtLastUnit(end), chainShares))
+		net.Units.Becomes(net.Units.Add(p.Const(0).Less(hits)).Clamp(p.Const(1), p.Setting("max hidden", float64(c.MaxHidden))))
+	}
+	return p
+}

@@ -1,0 +1,103 @@
+// Package optim holds the optimisers, as graph ops: gradients go in and updates of states come out.
+// They climb, because the gradients are those of a log-likelihood.
+package optim
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/harmonium/harmonium/graph"
+)
+
+// The optimisers and the schedules of the learning rate.
+const (
+	SGD     = "sgd"
+	Adagrad = "adagrad"
+
+	Constant = "constant"
+	Linear   = "linear" // falls to zero at the end of training
+)
+
+// Config chooses and sets an optimiser.
+type Config struct {
+	Optimizer string
+	Rate      float64
+	Schedule  string
+	Momentum  float64 // of SGD
+	L1, L2    float64
+}
+
+// Validate names the first setting that is wrong.
+func (c Config) Validate() error {
+	within := func(v float64) bool { return 0 <= v && v <= math.MaxFloat32 }
+	switch {
+	case c.Optimizer != SGD && c.Optimizer != Adagrad:
+		return fmt.Errorf("unknown optimizer %q: choose %s or %s", c.Optimizer, SGD, Adagrad)
+	case c.Schedule != Constant && c.Schedule != Linear:
+		return fmt.Errorf("unknown schedule %q: choose %s or %s", c.Schedule, Constant, Linear)
+	case !within(c.Rate) || c.Rate == 0:
+		return fmt.Errorf("lr is %g: give a finite number above 0", c.Rate)
+	case !within(c.Momentum) || c.Momentum >= 1:
+		return fmt.Errorf("momentum is %g: give at least 0 and less than 1", c.Momentum)
+	case c.Momentum > 0 && c.Optimizer != SGD:
+		return fmt.Errorf("%s has no momentum: leave it out, or use the optimizer %s", c.Optimizer, SGD)
+	case !within(c.L1):
+		return fmt.Errorf("l1 is %g: give a finite number of at least 0", c.L1)
+	case !within(c.L2):
+		return fmt.Errorf("l2 is %g: give a finite number of at least 0", c.L2)
+	}
+	return nil
+}
+
+// Parameter is a state to train.
+type Parameter struct {
+	Value, Gradient graph.Tensor
+	// Penalised says that L1 and L2 apply.
+	Penalised bool
+}
+
+// Optimizer adds updates to one program.
+type Optimizer struct {
+	config                 Config
+	rate, momentum, l1, l2 graph.Tensor
+}
+
+// New declares an optimiser's settings. progress is the share of training that is done, from 0 to 1.
+func New(c Config, progress graph.Tensor) *Optimizer {
+	p := progress.Program()
+	o := &Optimizer{c, p.Setting("lr", c.Rate), p.Setting("momentum", c.Momentum), p.Setting("l1", c.L1), p.Setting("l2", c.L2)}
+	if c.Schedule == Linear {
+		o.rate = o.rate.Mul(p.Const(1).Sub(progress)).Named("rate")
+	}
+	return o
+}
+
+// Update makes each parameter take a step.
+func (o *Optimizer) Update(parameters ...Parameter) {
+	for _, x := range parameters {
+		x.Value.Becomes(o.next(x))
+	}
+}
+
+// next returns the parameter after its step. L2 is part of the gradient. L1 then shrinks the
+// parameter towards zero, and no further, by λ times its step size.
+func (o *Optimizer) next(x Parameter) graph.Tensor {
+	if x.Penalised && o.config.L2 > 0 {
+		x.Gradient = x.Gradient.Sub(o.l2.Mul(x.Value))
+	}
+	rule := o.sgd
+	if o.config.Optimizer == Adagrad {
+		rule = o.adagrad
+	}
+	size, direction := rule(x)
+	moved := x.Value.Add(size.Mul(direction))
+	if x.Penalised && o.config.L1 > 0 {
+		return moved.Sub(moved.Clamp(size.Mul(o.l1.Neg()), size.Mul(o.l1)))
+	}
+	return moved
+}
+
+// memory declares a state of the optimiser's with one element for each of the parameter's.
+func (x Parameter) memory(name string) graph.Tensor {
+	return x.Value.Program().State(x.Value.Name()+" "+name, x.Value.Shape(), graph.Real)
+}
