@@ -53,10 +53,8 @@ func (m *machine) instruction(v *plan.Value, s *plan.Stage) *instruction {
 	switch v.Op {
 	case graph.RowSum, plan.RowMax:
 		in.cols = v.Args[0].Cols
-	case plan.Pack, plan.PackT:
-		in.panels = panels(set, v.Shape)
 	case plan.Product:
-		in.panels = panels(set, v.Args[1].Shape)
+		in.panels = panels(set, v.Cols)
 		if p := v.Previous; p != nil {
 			in.previous = [2]reference{m.reference(p), m.reference(p.Args[0])}
 		}

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// taskRows is the most rows that a thread takes through a stage at once. More would reuse each
-	// panel of a product longer, but push it out of the second-level cache.
+	// taskRows is the most rows that a thread takes through a stage at once. More would reuse a
+	// product's right factor longer, but not fit the second-level cache.
 	taskRows = 64
 	// blockFloats is the size of a kernel's temporaries, a few of which fit the first-level cache.
 	blockFloats = 1024
@@ -23,6 +23,7 @@ const (
 type memory struct {
 	mem     []float32
 	slots   []simd.Operand
+	spare   int // a row of the first thread's, as wide as any
 	private int // the distance between two threads' copies of a slot
 }
 
@@ -41,8 +42,10 @@ func newMemory(slots []*plan.Slot, threads int) (*memory, error) {
 			}
 		}
 	}
+	widest := size
 	place(true)
 	shared := size
+	m.spare, size = int(size), size+widest
 	place(false)
 	m.private = int(size - shared)
 	if size += int64(threads-1) * (size - shared); 4*size > maxBytes {
@@ -58,8 +61,6 @@ func newMemory(slots []*plan.Slot, threads int) (*memory, error) {
 func extent(s *plan.Slot) (rows, stride int) {
 	rows, stride = s.Rows, simd.Pad(s.Cols)
 	switch {
-	case s.Packed:
-		return rows + 1, stride
 	case s.Type == graph.Binary:
 		stride = 2 * s.Words()
 	case stride%256 == 0: // or a column would fall into very few cache sets

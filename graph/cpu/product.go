@@ -9,51 +9,29 @@ import (
 	"github.com/harmonium/harmonium/graph/plan"
 )
 
-// panel is a run of a right factor's columns, stored on its own so that it stays in the cache while
-// all of a task's rows use it. One more row at its end holds the sum of the others.
-type panel struct{ first, cols, depth int }
+// sparseShare: with fewer than one in so many bits to add, the rows of a task share too few rows of
+// the right factor to gain from taking it a block at a time.
+const sparseShare = 16
 
-type panelTask struct {
-	*instruction
-	panel
-}
+// panel is a run of a product's columns that fits the registers.
+type panel struct{ first, cols int }
 
-// panels divides a right factor as evenly as whole groups allow.
-func panels(set *simd.Set, s graph.Shape) []panel {
-	groups := ceilDiv(s.Cols, simd.Group)
-	out := make([]panel, ceilDiv(s.Cols, set.Panel))
+// panels divides columns as evenly as whole groups allow.
+func panels(set *simd.Set, cols int) []panel {
+	groups := ceilDiv(cols, simd.Group)
+	out := make([]panel, ceilDiv(cols, set.Panel))
 	for i := range out {
 		first, end := i*groups/len(out)*simd.Group, (i+1)*groups/len(out)*simd.Group
-		out[i] = panel{first, min(end, s.Cols) - first, s.Rows}
+		out[i] = panel{first, min(end, cols) - first}
 	}
 	return out
-}
-
-// in locates the panel within a packed slot.
-func (p panel) in(packed simd.Operand) simd.Operand {
-	return simd.Operand{At: packed.At + p.first*(p.depth+1), Stride: simd.Pad(p.cols), Step: 1}
-}
-
-func (w *worker) pack(t panelTask) {
-	c, set, to := &w.call, w.backend.set, t.in(t.out.Operand)
-	c.Rows, c.Cols, c.Out = t.depth, t.panel.cols, to
-	if from := t.args[0].Operand; t.Op == plan.PackT {
-		c.A = from.Down(t.first)
-		set.Transpose(c)
-	} else {
-		c.A = from.Right(t.first)
-		set.Copy(c)
-	}
-	w.lists.sums[0] = simd.Sum{Terms: t.depth}
-	c.Rows, c.Out, c.B, c.C, c.Sums, c.Terms = 1, to.Down(t.depth), to, simd.Operand{}, w.lists.sums[:], w.lists.every
-	set.Sparse(c)
 }
 
 func (w *worker) denseProduct(in *instruction) {
 	c, set := &w.call, w.backend.set
 	rows, out, left, right, addend := c.Rows, c.Out, c.A, c.B, c.C
 	for _, p := range in.panels {
-		c.Cols, c.Depth, c.B = p.cols, p.depth, p.in(right)
+		c.Cols, c.Depth, c.B = p.cols, in.Args[0].Cols, right.Right(p.first)
 		for r := 0; r < rows; r += set.DenseRows {
 			c.Rows = min(set.DenseRows, rows-r)
 			c.Out, c.A, c.C = out.Down(r).Right(p.first), left.Down(r), addend.Down(r).Right(p.first)
@@ -62,80 +40,108 @@ func (w *worker) denseProduct(in *instruction) {
 	}
 }
 
-// lists says which rows of the right factor go into each row of a sparse product.
-type lists struct {
-	sums  [taskRows]simd.Sum
-	terms []simd.Term
-	// every has a term for each row. zeros and ones are rows of bits to take differences from.
-	every       []simd.Term
-	zeros, ones []uint64
-}
-
-func newLists(p *plan.Plan) lists {
-	depth := 0
-	for _, s := range p.Slots {
-		if s.Packed {
-			depth = max(depth, s.Rows)
+func (w *worker) makeRoomForProducts() {
+	words := 0
+	for _, s := range w.plan.Stages() {
+		for _, k := range s.Kernels {
+			if v := k[0]; v.Op == plan.Product && v.Args[0].Type == graph.Binary {
+				words = max(words, v.Args[0].Words())
+			}
 		}
 	}
-	words := ceilDiv(depth, 64)
-	l := lists{terms: make([]simd.Term, taskRows*(depth/2+2)), zeros: make([]uint64, words), ones: make([]uint64, words)}
-	for i := range depth {
-		l.every, l.ones[i/64] = append(l.every, simd.Term{Row: int32(i), Factor: 1}), math.MaxUint64
-	}
-	return l
+	rows := len(w.routes)
+	terms := rows*64*max(1, ceilDiv(words, sparseShare)) + simd.ListSlack
+	w.changes, w.call.Routes = make([]simd.Change, rows*words), w.routes[:]
+	w.call.Lists = simd.Lists{Ends: make([]int32, rows+1), Picks: make([]int32, terms), Factors: make([]float32, terms)}
 }
 
 // sparseProduct multiplies bits by adding rows of the right factor. Each row starts from the nearest
-// bits whose product is known: all zeros, all ones, or its own in the previous product.
+// bits whose product is known: all zeros, its own in the previous product, or all ones. What a row
+// gets, to the last bit, does not depend on the others in its task.
 func (w *worker) sparseProduct(in *instruction) {
-	c, l, depth := &w.call, &w.lists, in.Args[0].Cols
+	c, depth, words := &w.call, in.Args[0].Cols, in.Args[0].Words()
+	rows, out := c.Rows, c.Out
 	var result, before simd.Operand
 	w.locate(&result, &in.previous[0])
 	w.locate(&before, &in.previous[1])
-	n := 0
-	for r := range c.Rows {
-		now, from, first := c.A.Words(c.Mem, r, depth), c.C.Down(r).At, n
-		known, ones := l.zeros, distance(now, l.zeros)
-		if in.Previous != nil && distance(now, before.Words(c.Mem, r, depth)) < min(ones, depth-ones+1) {
-			known, from = before.Words(c.Mem, r, depth), result.Down(r).At
-		} else if depth-ones+1 < ones {
-			known, l.terms[n] = l.ones, simd.Term{Row: int32(depth), Factor: 1}
-			n++
+	terms, fromOnes := 0, uint64(0)
+	for r := range rows {
+		now, changes := c.A.Words(c.Mem, r, depth), w.changes[r*words:][:words]
+		w.routes[r] = simd.Route{From: c.C.Down(r).At, To: out.Down(r).At}
+		ones, flips := 0, 0
+		if in.Previous == nil {
+			for i, word := range now {
+				changes[i] = simd.Change{Bits: word, Differ: word}
+				ones += bits.OnesCount64(word)
+			}
+			flips = depth
+		} else {
+			for i, old := range before.Words(c.Mem, r, depth) {
+				changes[i] = simd.Change{Bits: now[i], Differ: now[i] ^ old}
+				ones, flips = ones+bits.OnesCount64(now[i]), flips+bits.OnesCount64(now[i]^old)
+			}
 		}
-		n += differences(l.terms[n:], now, known, depth)
-		l.sums[r] = simd.Sum{From: from, Terms: n - first}
+		// The product of all ones must be made too, so it has to save something.
+		switch zeros := depth - ones + depth/8 + 2; {
+		case flips < min(ones, zeros):
+			w.routes[r].From, terms = result.Down(r).At, terms+flips
+		case zeros < ones:
+			fromOnes, terms = fromOnes|1<<r, terms+depth-ones
+			differFrom(changes, math.MaxUint64, depth)
+		default:
+			terms += ones
+			differFrom(changes, 0, depth)
+		}
 	}
-	out, right := c.Out, c.B
-	c.Sums, c.Terms = l.sums[:], l.terms
-	for _, p := range in.panels {
-		c.Cols, c.Out, c.B, c.C.At = p.cols, out.Right(p.first), p.in(right), p.first
-		w.backend.set.Sparse(c)
+	if fromOnes == 0 {
+		w.addLists(in, rows, terms)
+		return
+	}
+
+	total, changes := w.spare+w.id*w.private, w.changes[rows*words:][:words]
+	for i := range changes {
+		changes[i].Bits = math.MaxUint64
+	}
+	differFrom(changes, 0, depth)
+	w.routes[rows] = simd.Route{To: total}
+	w.addLists(in, rows+1, terms+depth)
+	c.Rows, c.Cols, c.B = 1, in.Cols, simd.Operand{At: total, Step: 1}
+	for ; fromOnes != 0; fromOnes &= fromOnes - 1 {
+		c.Out = out.Down(bits.TrailingZeros64(fromOnes))
+		c.A = c.Out
+		w.backend.set.Add(c)
 	}
 }
 
-func distance(a, b []uint64) int {
-	n := 0
-	for i, word := range a {
-		n += bits.OnesCount64(word ^ b[i])
+// differFrom compares the first n bits of a row with a repeated word.
+func differFrom(changes []simd.Change, known uint64, n int) {
+	for i := range changes {
+		changes[i].Differ = changes[i].Bits ^ known
 	}
-	return n
+	changes[len(changes)-1].Differ &= math.MaxUint64 >> (-n & 63)
 }
 
-// differences lists the first n bits of now − known that are not zero, and returns how many there are.
-func differences(terms []simd.Term, now, known []uint64, n int) int {
-	const plusOne = 0x3f800000
-	count := 0
-	for i, word := range now {
-		differ := word ^ known[i]
-		if i == len(now)-1 {
-			differ &= math.MaxUint64 >> (-n & 63)
+// addLists applies the changes of rows rows. It takes the right factor 64 rows by one panel at a time,
+// which fits the first-level cache. Terms are added in the same order if it does not.
+func (w *worker) addLists(in *instruction, rows, terms int) {
+	c, set, words := &w.call, w.backend.set, in.Args[0].Words()
+	right, block := c.B, 1
+	if terms*sparseShare < rows*in.Args[0].Cols {
+		block = words
+	}
+	c.Rows, c.Depth = rows, words
+	for first := 0; first < words; first += block {
+		c.Cols, c.Changes = block, w.changes[first:]
+		set.List(c)
+		if first > 0 && c.Ends[rows] == 0 {
+			continue
 		}
-		for ; differ != 0; differ &= differ - 1 {
-			bit := bits.TrailingZeros64(differ)
-			terms[count] = simd.Term{Row: int32(64*i + bit), Factor: math.Float32frombits(plusOne | uint32(^word>>(bit&63))<<31)}
-			count++
+		for _, p := range in.panels {
+			c.Cols, c.B, c.C.At = p.cols, right.Down(64*first).Right(p.first), p.first
+			set.Sparse(c)
+		}
+		for r := range rows {
+			w.routes[r].From = w.routes[r].To
 		}
 	}
-	return count
 }

@@ -11,11 +11,10 @@ import (
 // workPerThread is the number of element operations, some 5 µs' worth, that repays another thread.
 const workPerThread = 1 << 16
 
-// stage is a plan's stage, divided into tasks: runs of rows, or else panels to pack.
+// stage is a plan's stage, divided into tasks: runs of rows.
 type stage struct {
 	*plan.Stage
 	kernels []kernel
-	panels  []panelTask
 
 	useful, threads, tasks int
 
@@ -41,11 +40,6 @@ func (m *machine) bind(stages []*plan.Stage) []*stage {
 				if len(values) > 1 {
 					k.rows = min(k.rows, blockRows(in.cols))
 				}
-				if from.Rows == 0 {
-					for _, p := range in.panels {
-						s.panels = append(s.panels, panelTask{in, p})
-					}
-				}
 			}
 			s.kernels = append(s.kernels, k)
 		}
@@ -64,25 +58,20 @@ func (m *machine) usefulThreads(s *plan.Stage) int {
 				cost += v.Args[0].Cols / 8
 			}
 			if v.Type == graph.Real {
-				work += cost * max(s.Rows, v.Rows) * simd.Pad(v.Cols)
+				work += cost * s.Rows * simd.Pad(v.Cols)
 			}
 		}
 	}
-	if s.Rows > 0 {
-		return max(1, min(work/workPerThread, s.Rows/s.Granule))
-	}
-	return max(1, work/workPerThread)
+	return max(1, min(work/workPerThread, s.Rows/s.Granule))
 }
 
 // units is the most tasks that the stage can be divided into.
-func (s *stage) units() int { return len(s.panels) + ceilDiv(s.Rows, s.Granule) }
+func (s *stage) units() int { return ceilDiv(s.Rows, s.Granule) }
 
 // divide makes as few tasks as will do, and equally many for each thread.
 func (s *stage) divide(threads int) {
-	s.threads, s.tasks = min(threads, s.useful, s.units()), s.units()
-	if s.Rows > 0 {
-		s.tasks = min(s.tasks, ceilDiv(ceilDiv(s.Rows, taskRows), s.threads)*s.threads)
-	}
+	s.threads = min(threads, s.useful)
+	s.tasks = min(s.units(), ceilDiv(ceilDiv(s.Rows, taskRows), s.threads)*s.threads)
 }
 
 // worker is one thread's position in a stage, and its scratch space.
@@ -92,19 +81,18 @@ type worker struct {
 	call simd.Call
 	// The worker is at row. It is the first row of kernel slots, and first is that of stage slots.
 	first, row int
-	lists      lists
+	changes    []simd.Change
+	routes     [taskRows + 1]simd.Route
 	_          [64]byte
 }
 
 func newWorker(m *machine, id int) *worker {
-	return &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}, lists: newLists(m.plan)}
+	w := &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}}
+	w.makeRoomForProducts()
+	return w
 }
 
 func (w *worker) runTask(s *stage, task int) {
-	if s.Rows == 0 {
-		w.pack(s.panels[task])
-		return
-	}
 	w.first = task * s.units() / s.tasks * s.Granule
 	end := min((task+1)*s.units()/s.tasks*s.Granule, s.Rows)
 	for _, k := range s.kernels {

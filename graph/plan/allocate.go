@@ -33,7 +33,7 @@ func (p *Plan) allocate() {
 
 	free := map[Slot][]*Slot{}
 	for _, v := range order {
-		kind := Slot{Scope: scope[v], Shape: v.Shape, Type: v.Type, Packed: v.packed()}
+		kind := Slot{Scope: scope[v], Shape: v.Shape, Type: v.Type}
 		var dying []*Value
 		for _, a := range v.reads() {
 			if lastUser[a] == v && scope[a] != Global && !slices.Contains(dying, a) {

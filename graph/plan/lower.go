@@ -117,17 +117,12 @@ func (l *lowering) reduction(op graph.Op, x *Value) *Value {
 	return l.each(graph.Mul, e, l.each(graph.Div, l.constant(1), sum))
 }
 
-// product hoists a scalar out of the right factor, so that t·W is packed once and not for every t.
+// product hoists a scalar out of the right factor, so that t·W is never formed.
 func (l *lowering) product(a, b *Value) *Value {
 	if s, rest := scaled(b); s != nil {
 		return l.each(graph.Mul, s, l.product(a, rest))
 	}
-	op, source := Pack, b
-	if b.Op == graph.Transpose && b.Cols > 1 {
-		op, source = PackT, b.Args[0]
-	}
-	packed := l.unary(op, l.floats(source), b.Shape)
-	return l.add(Value{Op: Product, Args: []*Value{a, packed}, Shape: graph.Shape{Rows: a.Rows, Cols: b.Cols}})
+	return l.add(Value{Op: Product, Args: []*Value{a, l.floats(b)}, Shape: graph.Shape{Rows: a.Rows, Cols: b.Cols}})
 }
 
 func (l *lowering) transpose(x *Value) *Value {

@@ -25,10 +25,7 @@ const (
 	// give a column sum whose order does not depend on the threads.
 	BlockSum graph.Op = "blocksum"
 	Total    graph.Op = "total"
-	// Pack arranges a matrix, and PackT its transpose, as the back end likes a right factor.
-	Pack  graph.Op = "pack"
-	PackT graph.Op = "packT"
-	// Product is a × b, plus c if there is a third operand. b is packed and a may be bits.
+	// Product is a × b, plus c if there is a third operand. a may be bits.
 	Product graph.Op = "product"
 	// Store overwrites the state Leaf, after everything that reads its old value.
 	Store graph.Op = "store"
@@ -46,14 +43,13 @@ type Plan struct {
 
 // Stage is a list of kernels over the same rows.
 type Stage struct {
-	// Rows is zero for a stage of Pack and PackT, which back ends divide as they like.
 	Rows int
 	// Granule is the number of rows that must stay together in one thread.
 	Granule int
 	Kernels []Kernel
 }
 
-// Kernel is a product, a pack or a transpose on its own, or else a chain of ops that can run a few
+// Kernel is a product or a transpose on its own, or else a chain of ops that can run a few
 // rows at a time.
 type Kernel []*Value
 
@@ -90,8 +86,7 @@ type Slot struct {
 	ID    int
 	Scope Scope
 	graph.Shape
-	Type   graph.Type
-	Packed bool
+	Type graph.Type
 }
 
 // Compile lowers, fuses and schedules a program.
@@ -112,7 +107,7 @@ func (p *Plan) Stages() []*Stage { return slices.Concat(p.Setup, p.Step) }
 // Local tells whether each row of v needs only the same row of its i-th operand.
 func (v *Value) Local(i int) bool {
 	switch v.Op {
-	case graph.Transpose, Pack, PackT, Total:
+	case graph.Transpose, Total:
 		return false
 	case Product:
 		if i == 1 {
@@ -124,16 +119,11 @@ func (v *Value) Local(i int) bool {
 
 // span is the number of rows that computing v goes through.
 func (v *Value) span() int {
-	switch {
-	case v.packed():
-		return 0
-	case v.Op == BlockSum:
+	if v.Op == BlockSum {
 		return v.Args[0].Rows
 	}
 	return v.Rows
 }
-
-func (v *Value) packed() bool { return v.Op == Pack || v.Op == PackT }
 
 // granule leaves enough runs of rows to keep threads busy, and few enough that Total is quick.
 func granule(rows int) int {

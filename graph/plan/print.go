@@ -14,14 +14,11 @@ func (p *Plan) String() string {
 	fmt.Fprintf(&out, "# %s\n# k: lives in one kernel, s: in one stage, g: across stages\n", p.Program.Name)
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for i, stage := range p.Stages() {
-		when, what := "every step", fmt.Sprintf("%d-row", stage.Rows)
+		when := "every step"
 		if i < len(p.Setup) {
 			when = "once"
 		}
-		if stage.Rows == 0 {
-			what = "packing"
-		}
-		fmt.Fprintf(w, "\nstage %d: %s, %s\n", i+1, what, when)
+		fmt.Fprintf(w, "\nstage %d: %d-row, %s\n", i+1, stage.Rows, when)
 		for k, kernel := range stage.Kernels {
 			for j, v := range kernel {
 				head := ""

@@ -111,7 +111,7 @@ func linkProducts(stage []*Value) {
 }
 
 func kernels(stage []*Value) []Kernel {
-	alone := func(v *Value) bool { return v.Op == Product || v.Op == graph.Transpose || v.packed() }
+	alone := func(v *Value) bool { return v.Op == Product || v.Op == graph.Transpose }
 	var out []Kernel
 	for i, v := range stage {
 		if i == 0 || alone(v) || alone(stage[i-1]) {

@@ -10,11 +10,11 @@ func native() []*Set {
 	if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL {
 		sets = append(sets, withAVX512(portable()))
 	}
-	if x.HasAVX2 && x.HasFMA {
+	if x.HasAVX2 && x.HasFMA && x.HasPOPCNT {
 		sets = append(sets, withAVX2(portable()))
 	}
 	for _, s := range sets {
-		s.Transpose = transposeVectors
+		s.Transpose, s.List = transposeVectors, listVectors
 	}
 	return sets
 }

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/harmonium/harmonium/graph"
 )
@@ -31,7 +32,7 @@ func portable() *Set {
 		RowMax:   reduce(math.Inf(-1), func(a, b float64) float64 { return max(a, b) }),
 		CumSum:   func(c *Call) { scan(c, 0, 1) },
 		TailSum:  func(c *Call) { scan(c, c.Cols-1, -1) },
-		Uniform:  uniform, Transpose: transpose, Sparse: sparse, Dense: dense,
+		Uniform:  uniform, Transpose: transpose, List: list, Sparse: sparse, Dense: dense,
 	}
 }
 
@@ -126,15 +127,27 @@ func transposePart(c *Call, left, top, bottom int) {
 	}
 }
 
-func sparse(c *Call) {
-	terms := c.Terms
-	for r, sum := range c.Sums[:c.Rows] {
-		out := c.Out.Floats(c.Mem, r, c.Cols)
-		copy(out, c.Mem[sum.From+c.C.At:])
-		for _, t := range terms[:sum.Terms] {
-			addScaled(out, t.Factor, c.Mem[c.B.At+int(t.Row)*Pad(c.Cols):])
+func list(c *Call) {
+	n := int32(0)
+	for r := range c.Rows {
+		for i, change := range c.Changes[r*c.Depth:][:c.Cols] {
+			for differ := change.Differ; differ != 0; differ &= differ - 1 {
+				bit := bits.TrailingZeros64(differ)
+				c.Picks[n], c.Factors[n] = int32(64*i+bit), float32(2*int(change.Bits>>bit&1)-1)
+				n++
+			}
 		}
-		terms = terms[sum.Terms:]
+		c.Ends[r+1] = n
+	}
+}
+
+func sparse(c *Call) {
+	for r, route := range c.Routes[:c.Rows] {
+		out := c.Mem[route.To+c.C.At:][:c.Cols]
+		copy(out, c.Mem[route.From+c.C.At:])
+		for t := c.Ends[r]; t < c.Ends[r+1]; t++ {
+			addScaled(out, c.Factors[t], c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
+		}
 	}
 }
 

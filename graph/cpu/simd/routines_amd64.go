@@ -138,3 +138,6 @@ func denseAVX512(c *Call)
 
 //go:noescape
 func transposeBlocks(c *Call)
+
+//go:noescape
+func listVectors(c *Call)

@@ -1520,7 +1520,7 @@ GLOBL tableAVX2_34<>(SB), RODATA|NOPTR, $32
 TEXT ·uniformAVX2(SB), NOSPLIT, $8-8
 	MOVQ         c+0(FP), AX
 	MOVQ         (AX), CX
-	VPBROADCASTD 196(AX), Y0
+	VPBROADCASTD 268(AX), Y0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -1539,16 +1539,16 @@ row:
 groups:
 	VMOVUPS      Y1, Y2
 	VMOVUPS      Y0, Y3
-	VPBROADCASTD 200(AX), Y4
-	VPBROADCASTD 204(AX), Y5
+	VPBROADCASTD 272(AX), Y4
+	VPBROADCASTD 276(AX), Y5
 	VPADDD       tableAVX2_36<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y6
 	VMOVUPS      Y0, Y7
-	VPBROADCASTD 200(AX), Y8
-	VPBROADCASTD 204(AX), Y9
+	VPBROADCASTD 272(AX), Y8
+	VPBROADCASTD 276(AX), Y9
 	VPADDD       tableAVX2_36<>+0(SB), Y1, Y1
-	VPBROADCASTD 208(AX), Y10
-	VPBROADCASTD 212(AX), Y11
+	VPBROADCASTD 280(AX), Y10
+	VPBROADCASTD 284(AX), Y11
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y2, Y2
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1565,8 +1565,8 @@ groups:
 	VPSRLQ       $0x20, Y5, Y7
 	VPXOR        Y11, Y9, Y9
 	VPXOR        Y9, Y7, Y7
-	VPBROADCASTD 216(AX), Y9
-	VPBROADCASTD 220(AX), Y10
+	VPBROADCASTD 288(AX), Y9
+	VPBROADCASTD 292(AX), Y10
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y11
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1583,8 +1583,8 @@ groups:
 	VPSRLQ       $0x20, Y2, Y6
 	VPXOR        Y10, Y5, Y5
 	VPXOR        Y5, Y6, Y6
-	VPBROADCASTD 224(AX), Y5
-	VPBROADCASTD 228(AX), Y9
+	VPBROADCASTD 296(AX), Y5
+	VPBROADCASTD 300(AX), Y9
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1601,8 +1601,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y9, Y2, Y2
 	VPXOR        Y2, Y5, Y5
-	VPBROADCASTD 232(AX), Y2
-	VPBROADCASTD 236(AX), Y7
+	VPBROADCASTD 304(AX), Y2
+	VPBROADCASTD 308(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1619,8 +1619,8 @@ groups:
 	VPSRLQ       $0x20, Y10, Y2
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y2, Y2
-	VPBROADCASTD 240(AX), Y6
-	VPBROADCASTD 244(AX), Y7
+	VPBROADCASTD 312(AX), Y6
+	VPBROADCASTD 316(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y8
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1637,8 +1637,8 @@ groups:
 	VPSRLQ       $0x20, Y9, Y5
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y5, Y5
-	VPBROADCASTD 248(AX), Y6
-	VPBROADCASTD 252(AX), Y7
+	VPBROADCASTD 320(AX), Y6
+	VPBROADCASTD 324(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1655,8 +1655,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y2
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y2, Y2
-	VPBROADCASTD 256(AX), Y6
-	VPBROADCASTD 260(AX), Y7
+	VPBROADCASTD 328(AX), Y6
+	VPBROADCASTD 332(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1673,8 +1673,8 @@ groups:
 	VPSRLQ       $0x20, Y10, Y5
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y5, Y5
-	VPBROADCASTD 264(AX), Y6
-	VPBROADCASTD 268(AX), Y7
+	VPBROADCASTD 336(AX), Y6
+	VPBROADCASTD 340(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y8
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1691,8 +1691,8 @@ groups:
 	VPSRLQ       $0x20, Y9, Y2
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y2, Y2
-	VPBROADCASTD 272(AX), Y6
-	VPBROADCASTD 276(AX), Y7
+	VPBROADCASTD 344(AX), Y6
+	VPBROADCASTD 348(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1709,8 +1709,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y5, Y5
-	VPBROADCASTD 280(AX), Y6
-	VPBROADCASTD 284(AX), Y7
+	VPBROADCASTD 352(AX), Y6
+	VPBROADCASTD 356(AX), Y7
 	VPMULUDQ     tableAVX2_37<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_38<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1800,17 +1800,18 @@ GLOBL tableAVX2_39<>(SB), RODATA|NOPTR, $32
 TEXT ·sparseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
-	MOVQ 40(AX), DX
+	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
-	MOVQ 48(AX), BX
+	MOVQ 96(AX), BX
 	SHLQ $0x02, BX
-	MOVQ 88(AX), SI
+	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
 	MOVQ 24(AX), CX
-	MOVQ 144(AX), R8
-	MOVQ 168(AX), R9
+	MOVQ 168(AX), DI
+	MOVQ 192(AX), R8
+	MOVQ 216(AX), R9
+	MOVQ 240(AX), R10
+	XORQ R11, R11
 	MOVQ 32(AX), AX
 	ADDQ $0x0f, AX
 	SHRQ $0x04, AX
@@ -1818,9 +1819,15 @@ TEXT ·sparseAVX2(SB), NOSPLIT, $0-8
 	JNE  of7_not
 
 of7_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of7_load
+	CMPQ AX, 8(R10)
+	JE   of7_next
+
+of7_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -1835,13 +1842,14 @@ of7_row:
 	VMOVUPS 352(AX), Y11
 	VMOVUPS 384(AX), Y12
 	VMOVUPS 416(AX), Y13
-	TESTQ   R10, R10
-	JZ      of7_store
+	CMPQ    R11, R12
+	JE      of7_store
 
 of7_term:
-	IMUL3L       $0x000001c0, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y14
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y14
 	VFMADD231PS  (AX), Y14, Y0
 	VFMADD231PS  32(AX), Y14, Y1
 	VFMADD231PS  64(AX), Y14, Y2
@@ -1856,39 +1864,49 @@ of7_term:
 	VFMADD231PS  352(AX), Y14, Y11
 	VFMADD231PS  384(AX), Y14, Y12
 	VFMADD231PS  416(AX), Y14, Y13
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of7_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of7_term
 
 of7_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	VMOVUPS Y8, 256(DX)
-	VMOVUPS Y9, 288(DX)
-	VMOVUPS Y10, 320(DX)
-	VMOVUPS Y11, 352(DX)
-	VMOVUPS Y12, 384(DX)
-	VMOVUPS Y13, 416(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of7_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+	VMOVUPS Y12, 384(AX)
+	VMOVUPS Y13, 416(AX)
+
+of7_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of7_row
+	JMP  done
 
 of7_not:
 	CMPQ AX, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of6_load
+	CMPQ AX, 8(R10)
+	JE   of6_next
+
+of6_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -1901,13 +1919,14 @@ of6_row:
 	VMOVUPS 288(AX), Y9
 	VMOVUPS 320(AX), Y10
 	VMOVUPS 352(AX), Y11
-	TESTQ   R10, R10
-	JZ      of6_store
+	CMPQ    R11, R12
+	JE      of6_store
 
 of6_term:
-	IMUL3L       $0x00000180, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y12
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y12
 	VFMADD231PS  (AX), Y12, Y0
 	VFMADD231PS  32(AX), Y12, Y1
 	VFMADD231PS  64(AX), Y12, Y2
@@ -1920,37 +1939,47 @@ of6_term:
 	VFMADD231PS  288(AX), Y12, Y9
 	VFMADD231PS  320(AX), Y12, Y10
 	VFMADD231PS  352(AX), Y12, Y11
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of6_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of6_term
 
 of6_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	VMOVUPS Y8, 256(DX)
-	VMOVUPS Y9, 288(DX)
-	VMOVUPS Y10, 320(DX)
-	VMOVUPS Y11, 352(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of6_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+	VMOVUPS Y10, 320(AX)
+	VMOVUPS Y11, 352(AX)
+
+of6_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of6_row
+	JMP  done
 
 of6_not:
 	CMPQ AX, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of5_load
+	CMPQ AX, 8(R10)
+	JE   of5_next
+
+of5_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -1961,13 +1990,14 @@ of5_row:
 	VMOVUPS 224(AX), Y7
 	VMOVUPS 256(AX), Y8
 	VMOVUPS 288(AX), Y9
-	TESTQ   R10, R10
-	JZ      of5_store
+	CMPQ    R11, R12
+	JE      of5_store
 
 of5_term:
-	IMUL3L       $0x00000140, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y10
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y10
 	VFMADD231PS  (AX), Y10, Y0
 	VFMADD231PS  32(AX), Y10, Y1
 	VFMADD231PS  64(AX), Y10, Y2
@@ -1978,35 +2008,45 @@ of5_term:
 	VFMADD231PS  224(AX), Y10, Y7
 	VFMADD231PS  256(AX), Y10, Y8
 	VFMADD231PS  288(AX), Y10, Y9
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of5_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of5_term
 
 of5_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	VMOVUPS Y8, 256(DX)
-	VMOVUPS Y9, 288(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of5_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMOVUPS Y8, 256(AX)
+	VMOVUPS Y9, 288(AX)
+
+of5_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of5_row
+	JMP  done
 
 of5_not:
 	CMPQ AX, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of4_load
+	CMPQ AX, 8(R10)
+	JE   of4_next
+
+of4_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
@@ -2015,13 +2055,14 @@ of4_row:
 	VMOVUPS 160(AX), Y5
 	VMOVUPS 192(AX), Y6
 	VMOVUPS 224(AX), Y7
-	TESTQ   R10, R10
-	JZ      of4_store
+	CMPQ    R11, R12
+	JE      of4_store
 
 of4_term:
-	IMUL3L       $0x00000100, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y8
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y8
 	VFMADD231PS  (AX), Y8, Y0
 	VFMADD231PS  32(AX), Y8, Y1
 	VFMADD231PS  64(AX), Y8, Y2
@@ -2030,138 +2071,175 @@ of4_term:
 	VFMADD231PS  160(AX), Y8, Y5
 	VFMADD231PS  192(AX), Y8, Y6
 	VFMADD231PS  224(AX), Y8, Y7
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of4_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of4_term
 
 of4_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	VMOVUPS Y6, 192(DX)
-	VMOVUPS Y7, 224(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of4_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+
+of4_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of4_row
+	JMP  done
 
 of4_not:
 	CMPQ AX, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of3_load
+	CMPQ AX, 8(R10)
+	JE   of3_next
+
+of3_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
 	VMOVUPS 128(AX), Y4
 	VMOVUPS 160(AX), Y5
-	TESTQ   R10, R10
-	JZ      of3_store
+	CMPQ    R11, R12
+	JE      of3_store
 
 of3_term:
-	IMUL3L       $0x000000c0, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y6
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y6
 	VFMADD231PS  (AX), Y6, Y0
 	VFMADD231PS  32(AX), Y6, Y1
 	VFMADD231PS  64(AX), Y6, Y2
 	VFMADD231PS  96(AX), Y6, Y3
 	VFMADD231PS  128(AX), Y6, Y4
 	VFMADD231PS  160(AX), Y6, Y5
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of3_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of3_term
 
 of3_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	VMOVUPS Y4, 128(DX)
-	VMOVUPS Y5, 160(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of3_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+
+of3_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of3_row
+	JMP  done
 
 of3_not:
 	CMPQ AX, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of2_load
+	CMPQ AX, 8(R10)
+	JE   of2_next
+
+of2_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
 	VMOVUPS 64(AX), Y2
 	VMOVUPS 96(AX), Y3
-	TESTQ   R10, R10
-	JZ      of2_store
+	CMPQ    R11, R12
+	JE      of2_store
 
 of2_term:
-	IMUL3L       $0x00000080, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y4
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y4
 	VFMADD231PS  (AX), Y4, Y0
 	VFMADD231PS  32(AX), Y4, Y1
 	VFMADD231PS  64(AX), Y4, Y2
 	VFMADD231PS  96(AX), Y4, Y3
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of2_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of2_term
 
 of2_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	VMOVUPS Y2, 64(DX)
-	VMOVUPS Y3, 96(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of2_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+
+of2_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of2_row
+	JMP  done
 
 of2_not:
 	CMPQ AX, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of1_load
+	CMPQ AX, 8(R10)
+	JE   of1_next
+
+of1_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
-	TESTQ   R10, R10
-	JZ      of1_store
+	CMPQ    R11, R12
+	JE      of1_store
 
 of1_term:
-	IMUL3L       $0x00000040, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Y2
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Y2
 	VFMADD231PS  (AX), Y2, Y0
 	VFMADD231PS  32(AX), Y2, Y1
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of1_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of1_term
 
 of1_store:
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y1, 32(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of1_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+
+of1_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of1_row
+	JMP  done
 
 of1_not:
 done:
@@ -4151,7 +4229,7 @@ GLOBL tableAVX512_38<>(SB), RODATA|NOPTR, $64
 TEXT ·uniformAVX512(SB), NOSPLIT, $8-8
 	MOVQ         c+0(FP), AX
 	MOVQ         (AX), CX
-	VPBROADCASTD 196(AX), Z0
+	VPBROADCASTD 268(AX), Z0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -4170,83 +4248,83 @@ row:
 groups:
 	VMOVUPS      Z1, Z2
 	VMOVUPS      Z0, Z3
-	VPBROADCASTD 200(AX), Z4
-	VPBROADCASTD 204(AX), Z5
+	VPBROADCASTD 272(AX), Z4
+	VPBROADCASTD 276(AX), Z5
 	VPADDD       tableAVX512_40<>+0(SB), Z1, Z1
-	VPBROADCASTD 208(AX), Z6
-	VPBROADCASTD 212(AX), Z7
+	VPBROADCASTD 280(AX), Z6
+	VPBROADCASTD 284(AX), Z7
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z2, Z2
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z4, Z4
 	VPSRLQ       $0x20, Z4, Z8
 	VPTERNLOGD   $0x96, Z6, Z3, Z8
 	VPSRLQ       $0x20, Z2, Z3
 	VPTERNLOGD   $0x96, Z7, Z5, Z3
-	VPBROADCASTD 216(AX), Z5
-	VPBROADCASTD 220(AX), Z6
+	VPBROADCASTD 288(AX), Z5
+	VPBROADCASTD 292(AX), Z6
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z7
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x20, Z3, Z8
 	VPTERNLOGD   $0x96, Z5, Z4, Z8
 	VPSRLQ       $0x20, Z7, Z4
 	VPTERNLOGD   $0x96, Z6, Z2, Z4
-	VPBROADCASTD 224(AX), Z2
-	VPBROADCASTD 228(AX), Z5
+	VPBROADCASTD 296(AX), Z2
+	VPBROADCASTD 300(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z6
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z4, Z4
 	VPSRLQ       $0x20, Z4, Z8
 	VPTERNLOGD   $0x96, Z2, Z3, Z8
 	VPSRLQ       $0x20, Z6, Z2
 	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 232(AX), Z3
-	VPBROADCASTD 236(AX), Z5
+	VPBROADCASTD 304(AX), Z3
+	VPBROADCASTD 308(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z7
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z2, Z2
 	VPSRLQ       $0x20, Z2, Z8
 	VPTERNLOGD   $0x96, Z3, Z4, Z8
 	VPSRLQ       $0x20, Z7, Z3
 	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 240(AX), Z4
-	VPBROADCASTD 244(AX), Z5
+	VPBROADCASTD 312(AX), Z4
+	VPBROADCASTD 316(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z6
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x20, Z3, Z8
 	VPTERNLOGD   $0x96, Z4, Z2, Z8
 	VPSRLQ       $0x20, Z6, Z2
 	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 248(AX), Z4
-	VPBROADCASTD 252(AX), Z5
+	VPBROADCASTD 320(AX), Z4
+	VPBROADCASTD 324(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z7
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z2, Z2
 	VPSRLQ       $0x20, Z2, Z8
 	VPTERNLOGD   $0x96, Z4, Z3, Z8
 	VPSRLQ       $0x20, Z7, Z3
 	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 256(AX), Z4
-	VPBROADCASTD 260(AX), Z5
+	VPBROADCASTD 328(AX), Z4
+	VPBROADCASTD 332(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z6
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x20, Z3, Z8
 	VPTERNLOGD   $0x96, Z4, Z2, Z8
 	VPSRLQ       $0x20, Z6, Z2
 	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 264(AX), Z4
-	VPBROADCASTD 268(AX), Z5
+	VPBROADCASTD 336(AX), Z4
+	VPBROADCASTD 340(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z7
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z2, Z2
 	VPSRLQ       $0x20, Z2, Z8
 	VPTERNLOGD   $0x96, Z4, Z3, Z8
 	VPSRLQ       $0x20, Z7, Z3
 	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 272(AX), Z4
-	VPBROADCASTD 276(AX), Z5
+	VPBROADCASTD 344(AX), Z4
+	VPBROADCASTD 348(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z6
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z3, Z3
 	VPSRLQ       $0x20, Z3, Z8
 	VPTERNLOGD   $0x96, Z4, Z2, Z8
 	VPSRLQ       $0x20, Z6, Z2
 	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 280(AX), Z4
-	VPBROADCASTD 284(AX), Z5
+	VPBROADCASTD 352(AX), Z4
+	VPBROADCASTD 356(AX), Z5
 	VPMULUDQ     tableAVX512_41<>+0(SB), Z8, Z7
 	VPMULUDQ     tableAVX512_42<>+0(SB), Z2, Z2
 	VPSRLQ       $0x20, Z2, Z8
@@ -4334,17 +4412,18 @@ GLOBL tableAVX512_43<>(SB), RODATA|NOPTR, $64
 TEXT ·sparseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
-	MOVQ 40(AX), DX
+	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
-	MOVQ 48(AX), BX
+	MOVQ 96(AX), BX
 	SHLQ $0x02, BX
-	MOVQ 88(AX), SI
+	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
 	MOVQ 24(AX), CX
-	MOVQ 144(AX), R8
-	MOVQ 168(AX), R9
+	MOVQ 168(AX), DI
+	MOVQ 192(AX), R8
+	MOVQ 216(AX), R9
+	MOVQ 240(AX), R10
+	XORQ R11, R11
 	MOVQ 32(AX), AX
 	ADDQ $0x0f, AX
 	SHRQ $0x04, AX
@@ -4352,9 +4431,15 @@ TEXT ·sparseAVX512(SB), NOSPLIT, $0-8
 	JNE  of8_not
 
 of8_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of8_load
+	CMPQ AX, 8(R10)
+	JE   of8_next
+
+of8_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4363,13 +4448,14 @@ of8_row:
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
 	VMOVUPS 448(AX), Z7
-	TESTQ   R10, R10
-	JZ      of8_store
+	CMPQ    R11, R12
+	JE      of8_store
 
 of8_term:
-	IMUL3L       $0x00000200, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z8
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z8
 	VFMADD231PS  (AX), Z8, Z0
 	VFMADD231PS  64(AX), Z8, Z1
 	VFMADD231PS  128(AX), Z8, Z2
@@ -4378,33 +4464,43 @@ of8_term:
 	VFMADD231PS  320(AX), Z8, Z5
 	VFMADD231PS  384(AX), Z8, Z6
 	VFMADD231PS  448(AX), Z8, Z7
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of8_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of8_term
 
 of8_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	VMOVUPS Z4, 256(DX)
-	VMOVUPS Z5, 320(DX)
-	VMOVUPS Z6, 384(DX)
-	VMOVUPS Z7, 448(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of8_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+
+of8_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of8_row
+	JMP  done
 
 of8_not:
 	CMPQ AX, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of7_load
+	CMPQ AX, 8(R10)
+	JE   of7_next
+
+of7_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4412,13 +4508,14 @@ of7_row:
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
 	VMOVUPS 384(AX), Z6
-	TESTQ   R10, R10
-	JZ      of7_store
+	CMPQ    R11, R12
+	JE      of7_store
 
 of7_term:
-	IMUL3L       $0x000001c0, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z7
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z7
 	VFMADD231PS  (AX), Z7, Z0
 	VFMADD231PS  64(AX), Z7, Z1
 	VFMADD231PS  128(AX), Z7, Z2
@@ -4426,242 +4523,312 @@ of7_term:
 	VFMADD231PS  256(AX), Z7, Z4
 	VFMADD231PS  320(AX), Z7, Z5
 	VFMADD231PS  384(AX), Z7, Z6
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of7_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of7_term
 
 of7_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	VMOVUPS Z4, 256(DX)
-	VMOVUPS Z5, 320(DX)
-	VMOVUPS Z6, 384(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of7_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+
+of7_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of7_row
+	JMP  done
 
 of7_not:
 	CMPQ AX, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of6_load
+	CMPQ AX, 8(R10)
+	JE   of6_next
+
+of6_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
 	VMOVUPS 320(AX), Z5
-	TESTQ   R10, R10
-	JZ      of6_store
+	CMPQ    R11, R12
+	JE      of6_store
 
 of6_term:
-	IMUL3L       $0x00000180, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z6
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z6
 	VFMADD231PS  (AX), Z6, Z0
 	VFMADD231PS  64(AX), Z6, Z1
 	VFMADD231PS  128(AX), Z6, Z2
 	VFMADD231PS  192(AX), Z6, Z3
 	VFMADD231PS  256(AX), Z6, Z4
 	VFMADD231PS  320(AX), Z6, Z5
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of6_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of6_term
 
 of6_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	VMOVUPS Z4, 256(DX)
-	VMOVUPS Z5, 320(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of6_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+
+of6_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of6_row
+	JMP  done
 
 of6_not:
 	CMPQ AX, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of5_load
+	CMPQ AX, 8(R10)
+	JE   of5_next
+
+of5_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	VMOVUPS 256(AX), Z4
-	TESTQ   R10, R10
-	JZ      of5_store
+	CMPQ    R11, R12
+	JE      of5_store
 
 of5_term:
-	IMUL3L       $0x00000140, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z5
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z5
 	VFMADD231PS  (AX), Z5, Z0
 	VFMADD231PS  64(AX), Z5, Z1
 	VFMADD231PS  128(AX), Z5, Z2
 	VFMADD231PS  192(AX), Z5, Z3
 	VFMADD231PS  256(AX), Z5, Z4
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of5_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of5_term
 
 of5_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	VMOVUPS Z4, 256(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of5_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+
+of5_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of5_row
+	JMP  done
 
 of5_not:
 	CMPQ AX, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of4_load
+	CMPQ AX, 8(R10)
+	JE   of4_next
+
+of4_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
-	TESTQ   R10, R10
-	JZ      of4_store
+	CMPQ    R11, R12
+	JE      of4_store
 
 of4_term:
-	IMUL3L       $0x00000100, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z4
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z4
 	VFMADD231PS  (AX), Z4, Z0
 	VFMADD231PS  64(AX), Z4, Z1
 	VFMADD231PS  128(AX), Z4, Z2
 	VFMADD231PS  192(AX), Z4, Z3
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of4_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of4_term
 
 of4_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	VMOVUPS Z3, 192(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of4_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+
+of4_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of4_row
+	JMP  done
 
 of4_not:
 	CMPQ AX, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of3_load
+	CMPQ AX, 8(R10)
+	JE   of3_next
+
+of3_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
-	TESTQ   R10, R10
-	JZ      of3_store
+	CMPQ    R11, R12
+	JE      of3_store
 
 of3_term:
-	IMUL3L       $0x000000c0, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z3
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z3
 	VFMADD231PS  (AX), Z3, Z0
 	VFMADD231PS  64(AX), Z3, Z1
 	VFMADD231PS  128(AX), Z3, Z2
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of3_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of3_term
 
 of3_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	VMOVUPS Z2, 128(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of3_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+
+of3_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of3_row
+	JMP  done
 
 of3_not:
 	CMPQ AX, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of2_load
+	CMPQ AX, 8(R10)
+	JE   of2_next
+
+of2_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
-	TESTQ   R10, R10
-	JZ      of2_store
+	CMPQ    R11, R12
+	JE      of2_store
 
 of2_term:
-	IMUL3L       $0x00000080, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z2
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z2
 	VFMADD231PS  (AX), Z2, Z0
 	VFMADD231PS  64(AX), Z2, Z1
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of2_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of2_term
 
 of2_store:
-	VMOVUPS Z0, (DX)
-	VMOVUPS Z1, 64(DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of2_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+
+of2_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of2_row
+	JMP  done
 
 of2_not:
 	CMPQ AX, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ    (R8), AX
-	MOVQ    8(R8), R10
-	LEAQ    (DI)(AX*4), AX
+	MOVQ (R10), AX
+	MOVL 4(DI), R12
+	CMPQ R11, R12
+	JNE  of1_load
+	CMPQ AX, 8(R10)
+	JE   of1_next
+
+of1_load:
+	LEAQ    (SI)(AX*4), AX
 	VMOVUPS (AX), Z0
-	TESTQ   R10, R10
-	JZ      of1_store
+	CMPQ    R11, R12
+	JE      of1_store
 
 of1_term:
-	IMUL3L       $0x00000040, (R9), AX
-	ADDQ         SI, AX
-	VBROADCASTSS 4(R9), Z1
+	MOVL         (R8)(R11*4), AX
+	IMULQ        BX, AX
+	ADDQ         DX, AX
+	VBROADCASTSS (R9)(R11*4), Z1
 	VFMADD231PS  (AX), Z1, Z0
-	ADDQ         $0x08, R9
-	DECQ         R10
-	JNZ          of1_term
+	INCQ         R11
+	CMPQ         R11, R12
+	JNE          of1_term
 
 of1_store:
-	VMOVUPS Z0, (DX)
-	ADDQ    BX, DX
-	ADDQ    $0x10, R8
-	DECQ    CX
-	JNZ     of1_row
-	JMP     done
+	MOVQ    8(R10), AX
+	LEAQ    (SI)(AX*4), AX
+	VMOVUPS Z0, (AX)
+
+of1_next:
+	ADDQ $0x04, DI
+	ADDQ $0x10, R10
+	DECQ CX
+	JNZ  of1_row
+	JMP  done
 
 of1_not:
 done:
@@ -5705,46 +5872,55 @@ done:
 	RET
 
 // func transposeBlocks(c *Call)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·transposeBlocks(SB), NOSPLIT, $0-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	MOVQ 72(AX), DX
-	SHLQ $0x02, DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ 32(AX), CX
-	SHRQ $0x04, CX
+	MOVQ   c+0(FP), AX
+	MOVQ   (AX), CX
+	MOVQ   72(AX), DX
+	SHLQ   $0x02, DX
+	MOVQ   48(AX), BX
+	SHLQ   $0x02, BX
+	MOVQ   64(AX), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   40(AX), DI
+	LEAQ   (CX)(DI*4), DI
+	MOVQ   32(AX), CX
+	IMUL3Q $0x10, DX, R8
+	SHRQ   $0x04, CX
 
 group:
-	MOVQ 24(AX), R10
-	MOVQ SI, R8
-	MOVQ DI, R9
-	SHRQ $0x03, R10
+	MOVQ 24(AX), R11
+	MOVQ SI, R9
+	MOVQ DI, R10
+	SHRQ $0x03, R11
 
 block:
-	MOVQ       R8, R11
-	VMOVUPS    (R11), Y0
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y1
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y2
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y3
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y4
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y5
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y6
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y7
-	ADDQ       DX, R11
 	MOVQ       R9, R12
+	VMOVUPS    (R12), Y0
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y1
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y2
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y3
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y4
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y5
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y6
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y7
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	MOVQ       R10, R13
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKHPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
@@ -5769,39 +5945,47 @@ block:
 	VPERM2F128 $0x31, Y5, Y8, Y5
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y7, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y3, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y8, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y2, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y1, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y5, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y0, (R12)
-	ADDQ       BX, R12
-	VMOVUPS    (R11), Y0
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y1
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y2
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y3
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y4
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y5
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y6
-	ADDQ       DX, R11
-	VMOVUPS    (R11), Y7
-	ADDQ       DX, R11
-	MOVQ       R9, R12
+	VMOVUPS    Y6, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y7, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y3, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y8, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y2, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y1, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y5, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y0, (R13)
+	ADDQ       BX, R13
+	VMOVUPS    (R12), Y0
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y1
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y2
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y3
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y4
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y5
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y6
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	VMOVUPS    (R12), Y7
+	PREFETCHT0 (R12)(R8*1)
+	ADDQ       DX, R12
+	MOVQ       R10, R13
 	VUNPCKLPS  Y1, Y0, Y8
 	VUNPCKHPS  Y1, Y0, Y0
 	VUNPCKLPS  Y3, Y2, Y1
@@ -5826,30 +6010,429 @@ block:
 	VPERM2F128 $0x31, Y5, Y8, Y5
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
-	VMOVUPS    Y6, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y7, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y3, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y8, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y2, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y1, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y5, 32(R12)
-	ADDQ       BX, R12
-	VMOVUPS    Y0, 32(R12)
-	ADDQ       BX, R12
-	MOVQ       R12, R9
-	ADDQ       $0x20, R8
-	DECQ       R10
+	VMOVUPS    Y6, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y7, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y3, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y8, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y2, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y1, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y5, 32(R13)
+	ADDQ       BX, R13
+	VMOVUPS    Y0, 32(R13)
+	ADDQ       BX, R13
+	MOVQ       R13, R10
+	ADDQ       $0x20, R9
+	DECQ       R11
 	JNZ        block
-	IMUL3Q     $0x10, DX, R8
 	ADDQ       R8, SI
 	ADDQ       $0x40, DI
 	DECQ       CX
 	JNZ        group
 	VZEROUPPER
 	RET
+
+// func listVectors(c *Call)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·listVectors(SB), NOSPLIT, $0-8
+	MOVQ    c+0(FP), AX
+	MOVQ    (AX), CX
+	MOVQ    168(AX), CX
+	MOVQ    192(AX), DX
+	MOVQ    216(AX), BX
+	MOVQ    144(AX), SI
+	LEAQ    tableAVX2_40<>+0(SB), R8
+	XORQ    DI, DI
+	VMOVUPS tableAVX2_41<>+0(SB), Y0
+	VMOVUPS tableAVX2_42<>+0(SB), Y1
+	MOVQ    24(AX), R9
+
+row:
+	VXORPS Y2, Y2, Y2
+	MOVQ   SI, R10
+	MOVQ   32(AX), R11
+
+word:
+	MOVBQZX      8(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB (R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      9(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 1(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      10(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 2(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      11(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 3(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      12(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 4(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      13(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 5(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      14(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 6(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	MOVBQZX      15(R10), R12
+	VPMOVZXBD    (R8)(R12*8), Y3
+	VPADDD       Y2, Y3, Y4
+	VMOVUPS      Y4, (DX)(DI*4)
+	VPBROADCASTB 7(R10), Y4
+	VPSRLVD      Y3, Y4, Y3
+	VPSLLD       $0x1f, Y3, Y3
+	VXORPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (BX)(DI*4)
+	VPADDD       Y1, Y2, Y2
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	ADDQ         $0x10, R10
+	DECQ         R11
+	JNZ          word
+	ADDQ         $0x04, CX
+	MOVL         DI, (CX)
+	MOVQ         136(AX), R10
+	SHLQ         $0x04, R10
+	ADDQ         R10, SI
+	DECQ         R9
+	JNZ          row
+	VZEROUPPER
+	RET
+
+DATA tableAVX2_40<>+0(SB)/8, $0x0808080808080808
+DATA tableAVX2_40<>+8(SB)/8, $0x0808080808080800
+DATA tableAVX2_40<>+16(SB)/8, $0x0808080808080801
+DATA tableAVX2_40<>+24(SB)/8, $0x0808080808080100
+DATA tableAVX2_40<>+32(SB)/8, $0x0808080808080802
+DATA tableAVX2_40<>+40(SB)/8, $0x0808080808080200
+DATA tableAVX2_40<>+48(SB)/8, $0x0808080808080201
+DATA tableAVX2_40<>+56(SB)/8, $0x0808080808020100
+DATA tableAVX2_40<>+64(SB)/8, $0x0808080808080803
+DATA tableAVX2_40<>+72(SB)/8, $0x0808080808080300
+DATA tableAVX2_40<>+80(SB)/8, $0x0808080808080301
+DATA tableAVX2_40<>+88(SB)/8, $0x0808080808030100
+DATA tableAVX2_40<>+96(SB)/8, $0x0808080808080302
+DATA tableAVX2_40<>+104(SB)/8, $0x0808080808030200
+DATA tableAVX2_40<>+112(SB)/8, $0x0808080808030201
+DATA tableAVX2_40<>+120(SB)/8, $0x0808080803020100
+DATA tableAVX2_40<>+128(SB)/8, $0x0808080808080804
+DATA tableAVX2_40<>+136(SB)/8, $0x0808080808080400
+DATA tableAVX2_40<>+144(SB)/8, $0x0808080808080401
+DATA tableAVX2_40<>+152(SB)/8, $0x0808080808040100
+DATA tableAVX2_40<>+160(SB)/8, $0x0808080808080402
+DATA tableAVX2_40<>+168(SB)/8, $0x0808080808040200
+DATA tableAVX2_40<>+176(SB)/8, $0x0808080808040201
+DATA tableAVX2_40<>+184(SB)/8, $0x0808080804020100
+DATA tableAVX2_40<>+192(SB)/8, $0x0808080808080403
+DATA tableAVX2_40<>+200(SB)/8, $0x0808080808040300
+DATA tableAVX2_40<>+208(SB)/8, $0x0808080808040301
+DATA tableAVX2_40<>+216(SB)/8, $0x0808080804030100
+DATA tableAVX2_40<>+224(SB)/8, $0x0808080808040302
+DATA tableAVX2_40<>+232(SB)/8, $0x0808080804030200
+DATA tableAVX2_40<>+240(SB)/8, $0x0808080804030201
+DATA tableAVX2_40<>+248(SB)/8, $0x0808080403020100
+DATA tableAVX2_40<>+256(SB)/8, $0x0808080808080805
+DATA tableAVX2_40<>+264(SB)/8, $0x0808080808080500
+DATA tableAVX2_40<>+272(SB)/8, $0x0808080808080501
+DATA tableAVX2_40<>+280(SB)/8, $0x0808080808050100
+DATA tableAVX2_40<>+288(SB)/8, $0x0808080808080502
+DATA tableAVX2_40<>+296(SB)/8, $0x0808080808050200
+DATA tableAVX2_40<>+304(SB)/8, $0x0808080808050201
+DATA tableAVX2_40<>+312(SB)/8, $0x0808080805020100
+DATA tableAVX2_40<>+320(SB)/8, $0x0808080808080503
+DATA tableAVX2_40<>+328(SB)/8, $0x0808080808050300
+DATA tableAVX2_40<>+336(SB)/8, $0x0808080808050301
+DATA tableAVX2_40<>+344(SB)/8, $0x0808080805030100
+DATA tableAVX2_40<>+352(SB)/8, $0x0808080808050302
+DATA tableAVX2_40<>+360(SB)/8, $0x0808080805030200
+DATA tableAVX2_40<>+368(SB)/8, $0x0808080805030201
+DATA tableAVX2_40<>+376(SB)/8, $0x0808080503020100
+DATA tableAVX2_40<>+384(SB)/8, $0x0808080808080504
+DATA tableAVX2_40<>+392(SB)/8, $0x0808080808050400
+DATA tableAVX2_40<>+400(SB)/8, $0x0808080808050401
+DATA tableAVX2_40<>+408(SB)/8, $0x0808080805040100
+DATA tableAVX2_40<>+416(SB)/8, $0x0808080808050402
+DATA tableAVX2_40<>+424(SB)/8, $0x0808080805040200
+DATA tableAVX2_40<>+432(SB)/8, $0x0808080805040201
+DATA tableAVX2_40<>+440(SB)/8, $0x0808080504020100
+DATA tableAVX2_40<>+448(SB)/8, $0x0808080808050403
+DATA tableAVX2_40<>+456(SB)/8, $0x0808080805040300
+DATA tableAVX2_40<>+464(SB)/8, $0x0808080805040301
+DATA tableAVX2_40<>+472(SB)/8, $0x0808080504030100
+DATA tableAVX2_40<>+480(SB)/8, $0x0808080805040302
+DATA tableAVX2_40<>+488(SB)/8, $0x0808080504030200
+DATA tableAVX2_40<>+496(SB)/8, $0x0808080504030201
+DATA tableAVX2_40<>+504(SB)/8, $0x0808050403020100
+DATA tableAVX2_40<>+512(SB)/8, $0x0808080808080806
+DATA tableAVX2_40<>+520(SB)/8, $0x0808080808080600
+DATA tableAVX2_40<>+528(SB)/8, $0x0808080808080601
+DATA tableAVX2_40<>+536(SB)/8, $0x0808080808060100
+DATA tableAVX2_40<>+544(SB)/8, $0x0808080808080602
+DATA tableAVX2_40<>+552(SB)/8, $0x0808080808060200
+DATA tableAVX2_40<>+560(SB)/8, $0x0808080808060201
+DATA tableAVX2_40<>+568(SB)/8, $0x0808080806020100
+DATA tableAVX2_40<>+576(SB)/8, $0x0808080808080603
+DATA tableAVX2_40<>+584(SB)/8, $0x0808080808060300
+DATA tableAVX2_40<>+592(SB)/8, $0x0808080808060301
+DATA tableAVX2_40<>+600(SB)/8, $0x0808080806030100
+DATA tableAVX2_40<>+608(SB)/8, $0x0808080808060302
+DATA tableAVX2_40<>+616(SB)/8, $0x0808080806030200
+DATA tableAVX2_40<>+624(SB)/8, $0x0808080806030201
+DATA tableAVX2_40<>+632(SB)/8, $0x0808080603020100
+DATA tableAVX2_40<>+640(SB)/8, $0x0808080808080604
+DATA tableAVX2_40<>+648(SB)/8, $0x0808080808060400
+DATA tableAVX2_40<>+656(SB)/8, $0x0808080808060401
+DATA tableAVX2_40<>+664(SB)/8, $0x0808080806040100
+DATA tableAVX2_40<>+672(SB)/8, $0x0808080808060402
+DATA tableAVX2_40<>+680(SB)/8, $0x0808080806040200
+DATA tableAVX2_40<>+688(SB)/8, $0x0808080806040201
+DATA tableAVX2_40<>+696(SB)/8, $0x0808080604020100
+DATA tableAVX2_40<>+704(SB)/8, $0x0808080808060403
+DATA tableAVX2_40<>+712(SB)/8, $0x0808080806040300
+DATA tableAVX2_40<>+720(SB)/8, $0x0808080806040301
+DATA tableAVX2_40<>+728(SB)/8, $0x0808080604030100
+DATA tableAVX2_40<>+736(SB)/8, $0x0808080806040302
+DATA tableAVX2_40<>+744(SB)/8, $0x0808080604030200
+DATA tableAVX2_40<>+752(SB)/8, $0x0808080604030201
+DATA tableAVX2_40<>+760(SB)/8, $0x0808060403020100
+DATA tableAVX2_40<>+768(SB)/8, $0x0808080808080605
+DATA tableAVX2_40<>+776(SB)/8, $0x0808080808060500
+DATA tableAVX2_40<>+784(SB)/8, $0x0808080808060501
+DATA tableAVX2_40<>+792(SB)/8, $0x0808080806050100
+DATA tableAVX2_40<>+800(SB)/8, $0x0808080808060502
+DATA tableAVX2_40<>+808(SB)/8, $0x0808080806050200
+DATA tableAVX2_40<>+816(SB)/8, $0x0808080806050201
+DATA tableAVX2_40<>+824(SB)/8, $0x0808080605020100
+DATA tableAVX2_40<>+832(SB)/8, $0x0808080808060503
+DATA tableAVX2_40<>+840(SB)/8, $0x0808080806050300
+DATA tableAVX2_40<>+848(SB)/8, $0x0808080806050301
+DATA tableAVX2_40<>+856(SB)/8, $0x0808080605030100
+DATA tableAVX2_40<>+864(SB)/8, $0x0808080806050302
+DATA tableAVX2_40<>+872(SB)/8, $0x0808080605030200
+DATA tableAVX2_40<>+880(SB)/8, $0x0808080605030201
+DATA tableAVX2_40<>+888(SB)/8, $0x0808060503020100
+DATA tableAVX2_40<>+896(SB)/8, $0x0808080808060504
+DATA tableAVX2_40<>+904(SB)/8, $0x0808080806050400
+DATA tableAVX2_40<>+912(SB)/8, $0x0808080806050401
+DATA tableAVX2_40<>+920(SB)/8, $0x0808080605040100
+DATA tableAVX2_40<>+928(SB)/8, $0x0808080806050402
+DATA tableAVX2_40<>+936(SB)/8, $0x0808080605040200
+DATA tableAVX2_40<>+944(SB)/8, $0x0808080605040201
+DATA tableAVX2_40<>+952(SB)/8, $0x0808060504020100
+DATA tableAVX2_40<>+960(SB)/8, $0x0808080806050403
+DATA tableAVX2_40<>+968(SB)/8, $0x0808080605040300
+DATA tableAVX2_40<>+976(SB)/8, $0x0808080605040301
+DATA tableAVX2_40<>+984(SB)/8, $0x0808060504030100
+DATA tableAVX2_40<>+992(SB)/8, $0x0808080605040302
+DATA tableAVX2_40<>+1000(SB)/8, $0x0808060504030200
+DATA tableAVX2_40<>+1008(SB)/8, $0x0808060504030201
+DATA tableAVX2_40<>+1016(SB)/8, $0x0806050403020100
+DATA tableAVX2_40<>+1024(SB)/8, $0x0808080808080807
+DATA tableAVX2_40<>+1032(SB)/8, $0x0808080808080700
+DATA tableAVX2_40<>+1040(SB)/8, $0x0808080808080701
+DATA tableAVX2_40<>+1048(SB)/8, $0x0808080808070100
+DATA tableAVX2_40<>+1056(SB)/8, $0x0808080808080702
+DATA tableAVX2_40<>+1064(SB)/8, $0x0808080808070200
+DATA tableAVX2_40<>+1072(SB)/8, $0x0808080808070201
+DATA tableAVX2_40<>+1080(SB)/8, $0x0808080807020100
+DATA tableAVX2_40<>+1088(SB)/8, $0x0808080808080703
+DATA tableAVX2_40<>+1096(SB)/8, $0x0808080808070300
+DATA tableAVX2_40<>+1104(SB)/8, $0x0808080808070301
+DATA tableAVX2_40<>+1112(SB)/8, $0x0808080807030100
+DATA tableAVX2_40<>+1120(SB)/8, $0x0808080808070302
+DATA tableAVX2_40<>+1128(SB)/8, $0x0808080807030200
+DATA tableAVX2_40<>+1136(SB)/8, $0x0808080807030201
+DATA tableAVX2_40<>+1144(SB)/8, $0x0808080703020100
+DATA tableAVX2_40<>+1152(SB)/8, $0x0808080808080704
+DATA tableAVX2_40<>+1160(SB)/8, $0x0808080808070400
+DATA tableAVX2_40<>+1168(SB)/8, $0x0808080808070401
+DATA tableAVX2_40<>+1176(SB)/8, $0x0808080807040100
+DATA tableAVX2_40<>+1184(SB)/8, $0x0808080808070402
+DATA tableAVX2_40<>+1192(SB)/8, $0x0808080807040200
+DATA tableAVX2_40<>+1200(SB)/8, $0x0808080807040201
+DATA tableAVX2_40<>+1208(SB)/8, $0x0808080704020100
+DATA tableAVX2_40<>+1216(SB)/8, $0x0808080808070403
+DATA tableAVX2_40<>+1224(SB)/8, $0x0808080807040300
+DATA tableAVX2_40<>+1232(SB)/8, $0x0808080807040301
+DATA tableAVX2_40<>+1240(SB)/8, $0x0808080704030100
+DATA tableAVX2_40<>+1248(SB)/8, $0x0808080807040302
+DATA tableAVX2_40<>+1256(SB)/8, $0x0808080704030200
+DATA tableAVX2_40<>+1264(SB)/8, $0x0808080704030201
+DATA tableAVX2_40<>+1272(SB)/8, $0x0808070403020100
+DATA tableAVX2_40<>+1280(SB)/8, $0x0808080808080705
+DATA tableAVX2_40<>+1288(SB)/8, $0x0808080808070500
+DATA tableAVX2_40<>+1296(SB)/8, $0x0808080808070501
+DATA tableAVX2_40<>+1304(SB)/8, $0x0808080807050100
+DATA tableAVX2_40<>+1312(SB)/8, $0x0808080808070502
+DATA tableAVX2_40<>+1320(SB)/8, $0x0808080807050200
+DATA tableAVX2_40<>+1328(SB)/8, $0x0808080807050201
+DATA tableAVX2_40<>+1336(SB)/8, $0x0808080705020100
+DATA tableAVX2_40<>+1344(SB)/8, $0x0808080808070503
+DATA tableAVX2_40<>+1352(SB)/8, $0x0808080807050300
+DATA tableAVX2_40<>+1360(SB)/8, $0x0808080807050301
+DATA tableAVX2_40<>+1368(SB)/8, $0x0808080705030100
+DATA tableAVX2_40<>+1376(SB)/8, $0x0808080807050302
+DATA tableAVX2_40<>+1384(SB)/8, $0x0808080705030200
+DATA tableAVX2_40<>+1392(SB)/8, $0x0808080705030201
+DATA tableAVX2_40<>+1400(SB)/8, $0x0808070503020100
+DATA tableAVX2_40<>+1408(SB)/8, $0x0808080808070504
+DATA tableAVX2_40<>+1416(SB)/8, $0x0808080807050400
+DATA tableAVX2_40<>+1424(SB)/8, $0x0808080807050401
+DATA tableAVX2_40<>+1432(SB)/8, $0x0808080705040100
+DATA tableAVX2_40<>+1440(SB)/8, $0x0808080807050402
+DATA tableAVX2_40<>+1448(SB)/8, $0x0808080705040200
+DATA tableAVX2_40<>+1456(SB)/8, $0x0808080705040201
+DATA tableAVX2_40<>+1464(SB)/8, $0x0808070504020100
+DATA tableAVX2_40<>+1472(SB)/8, $0x0808080807050403
+DATA tableAVX2_40<>+1480(SB)/8, $0x0808080705040300
+DATA tableAVX2_40<>+1488(SB)/8, $0x0808080705040301
+DATA tableAVX2_40<>+1496(SB)/8, $0x0808070504030100
+DATA tableAVX2_40<>+1504(SB)/8, $0x0808080705040302
+DATA tableAVX2_40<>+1512(SB)/8, $0x0808070504030200
+DATA tableAVX2_40<>+1520(SB)/8, $0x0808070504030201
+DATA tableAVX2_40<>+1528(SB)/8, $0x0807050403020100
+DATA tableAVX2_40<>+1536(SB)/8, $0x0808080808080706
+DATA tableAVX2_40<>+1544(SB)/8, $0x0808080808070600
+DATA tableAVX2_40<>+1552(SB)/8, $0x0808080808070601
+DATA tableAVX2_40<>+1560(SB)/8, $0x0808080807060100
+DATA tableAVX2_40<>+1568(SB)/8, $0x0808080808070602
+DATA tableAVX2_40<>+1576(SB)/8, $0x0808080807060200
+DATA tableAVX2_40<>+1584(SB)/8, $0x0808080807060201
+DATA tableAVX2_40<>+1592(SB)/8, $0x0808080706020100
+DATA tableAVX2_40<>+1600(SB)/8, $0x0808080808070603
+DATA tableAVX2_40<>+1608(SB)/8, $0x0808080807060300
+DATA tableAVX2_40<>+1616(SB)/8, $0x0808080807060301
+DATA tableAVX2_40<>+1624(SB)/8, $0x0808080706030100
+DATA tableAVX2_40<>+1632(SB)/8, $0x0808080807060302
+DATA tableAVX2_40<>+1640(SB)/8, $0x0808080706030200
+DATA tableAVX2_40<>+1648(SB)/8, $0x0808080706030201
+DATA tableAVX2_40<>+1656(SB)/8, $0x0808070603020100
+DATA tableAVX2_40<>+1664(SB)/8, $0x0808080808070604
+DATA tableAVX2_40<>+1672(SB)/8, $0x0808080807060400
+DATA tableAVX2_40<>+1680(SB)/8, $0x0808080807060401
+DATA tableAVX2_40<>+1688(SB)/8, $0x0808080706040100
+DATA tableAVX2_40<>+1696(SB)/8, $0x0808080807060402
+DATA tableAVX2_40<>+1704(SB)/8, $0x0808080706040200
+DATA tableAVX2_40<>+1712(SB)/8, $0x0808080706040201
+DATA tableAVX2_40<>+1720(SB)/8, $0x0808070604020100
+DATA tableAVX2_40<>+1728(SB)/8, $0x0808080807060403
+DATA tableAVX2_40<>+1736(SB)/8, $0x0808080706040300
+DATA tableAVX2_40<>+1744(SB)/8, $0x0808080706040301
+DATA tableAVX2_40<>+1752(SB)/8, $0x0808070604030100
+DATA tableAVX2_40<>+1760(SB)/8, $0x0808080706040302
+DATA tableAVX2_40<>+1768(SB)/8, $0x0808070604030200
+DATA tableAVX2_40<>+1776(SB)/8, $0x0808070604030201
+DATA tableAVX2_40<>+1784(SB)/8, $0x0807060403020100
+DATA tableAVX2_40<>+1792(SB)/8, $0x0808080808070605
+DATA tableAVX2_40<>+1800(SB)/8, $0x0808080807060500
+DATA tableAVX2_40<>+1808(SB)/8, $0x0808080807060501
+DATA tableAVX2_40<>+1816(SB)/8, $0x0808080706050100
+DATA tableAVX2_40<>+1824(SB)/8, $0x0808080807060502
+DATA tableAVX2_40<>+1832(SB)/8, $0x0808080706050200
+DATA tableAVX2_40<>+1840(SB)/8, $0x0808080706050201
+DATA tableAVX2_40<>+1848(SB)/8, $0x0808070605020100
+DATA tableAVX2_40<>+1856(SB)/8, $0x0808080807060503
+DATA tableAVX2_40<>+1864(SB)/8, $0x0808080706050300
+DATA tableAVX2_40<>+1872(SB)/8, $0x0808080706050301
+DATA tableAVX2_40<>+1880(SB)/8, $0x0808070605030100
+DATA tableAVX2_40<>+1888(SB)/8, $0x0808080706050302
+DATA tableAVX2_40<>+1896(SB)/8, $0x0808070605030200
+DATA tableAVX2_40<>+1904(SB)/8, $0x0808070605030201
+DATA tableAVX2_40<>+1912(SB)/8, $0x0807060503020100
+DATA tableAVX2_40<>+1920(SB)/8, $0x0808080807060504
+DATA tableAVX2_40<>+1928(SB)/8, $0x0808080706050400
+DATA tableAVX2_40<>+1936(SB)/8, $0x0808080706050401
+DATA tableAVX2_40<>+1944(SB)/8, $0x0808070605040100
+DATA tableAVX2_40<>+1952(SB)/8, $0x0808080706050402
+DATA tableAVX2_40<>+1960(SB)/8, $0x0808070605040200
+DATA tableAVX2_40<>+1968(SB)/8, $0x0808070605040201
+DATA tableAVX2_40<>+1976(SB)/8, $0x0807060504020100
+DATA tableAVX2_40<>+1984(SB)/8, $0x0808080706050403
+DATA tableAVX2_40<>+1992(SB)/8, $0x0808070605040300
+DATA tableAVX2_40<>+2000(SB)/8, $0x0808070605040301
+DATA tableAVX2_40<>+2008(SB)/8, $0x0807060504030100
+DATA tableAVX2_40<>+2016(SB)/8, $0x0808070605040302
+DATA tableAVX2_40<>+2024(SB)/8, $0x0807060504030200
+DATA tableAVX2_40<>+2032(SB)/8, $0x0807060504030201
+DATA tableAVX2_40<>+2040(SB)/8, $0x0706050403020100
+GLOBL tableAVX2_40<>(SB), RODATA|NOPTR, $2048
+
+DATA tableAVX2_41<>+0(SB)/8, $0xbf800000bf800000
+DATA tableAVX2_41<>+8(SB)/8, $0xbf800000bf800000
+DATA tableAVX2_41<>+16(SB)/8, $0xbf800000bf800000
+DATA tableAVX2_41<>+24(SB)/8, $0xbf800000bf800000
+GLOBL tableAVX2_41<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_42<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX2_42<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX2_42<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX2_42<>+24(SB)/8, $0x0000000800000008
+GLOBL tableAVX2_42<>(SB), RODATA|NOPTR, $32

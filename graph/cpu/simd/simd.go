@@ -24,17 +24,21 @@ type Operand struct {
 	Step   int // from column to column: 1, or 0 to repeat one column
 }
 
-// Term is one row of B and the factor on it.
-type Term struct {
-	Row    int32
-	Factor float32
+// Change is 64 bits of a row, and which of them differ from a row whose product is known.
+type Change struct{ Bits, Differ uint64 }
+
+// Route holds the offsets of the row that a sum starts from and of the row that it is stored in.
+type Route struct{ From, To int }
+
+// Lists holds sums of rows of a matrix. Sum r has the terms from Ends[r] up to Ends[r+1].
+type Lists struct {
+	Ends    []int32
+	Picks   []int32 // the rows
+	Factors []float32
 }
 
-// Sum describes one row of a sparse product.
-type Sum struct {
-	From  int // the offset of the row that the terms are added to
-	Terms int // how many of Call.Terms are its
-}
+// ListSlack is the room that List needs after the last term.
+const ListSlack = 8
 
 // Call holds the arguments of a routine. Rows and Cols are at least 1.
 type Call struct {
@@ -42,9 +46,10 @@ type Call struct {
 	Rows, Cols   int
 	Out, A, B, C Operand
 
-	Depth int    // of Dense: the columns of A
-	Sums  []Sum  // of Sparse: one for each row
-	Terms []Term // of Sparse: those of all rows in turn
+	Depth   int      // of Dense: the columns of A. Of List: the distance between rows of Changes.
+	Changes []Change // of List
+	Lists            // of List and Sparse
+	Routes  []Route  // of Sparse
 
 	Counter [4]uint32                      // of Uniform: that of the first row's first block
 	Keys    [2 * graph.PhiloxRounds]uint32 // of Uniform: see Seed
@@ -67,8 +72,10 @@ type Set struct {
 	RowSum, RowMax, CumSum, TailSum   Routine
 	Uniform                           Routine
 	Transpose                         Routine // Rows and Cols are those of Out
-	// Sparse sets row r to the row at Sums[r].From + C.At, plus its terms. The rows of B are packed:
-	// they lie Pad(Cols) apart.
+	// List makes a list of the first Cols of each row of Changes: +1 where a bit has come, −1 where one
+	// has gone.
+	List Routine
+	// Sparse adds each list's rows of B along its route. C.At is added to the routes' offsets.
 	Sparse Routine
 	// Dense sets Out to A × B + C.
 	Dense Routine

@@ -36,6 +36,7 @@ func main() {
 		sets += "return s\n}\n"
 	}
 	avx2.transpose()
+	avx2.list()
 	Generate()
 
 	source, err := format.Source([]byte(sets))

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
@@ -21,37 +22,98 @@ func variants(n Register, most int, body func(n int, label string)) {
 	Label("done")
 }
 
-// sparse keeps a row of the result in registers while it adds the chosen rows of B.
+// lists returns pointers to the parts of Call.Lists.
+func (s *isa) lists() (ends, picks, factors Register) {
+	part := func(name string) Register { return Load(s.call.Field("Lists").Field(name).Base(), GP64()) }
+	return part("Ends"), part("Picks"), part("Factors")
+}
+
+// list looks up where the set bits of each byte are, stores eight terms, and keeps as many as there
+// are bits. No branch depends on the data.
+func (s *isa) list() {
+	s.function("listVectors", func() {
+		ends, picks, factors := s.lists()
+		changes, n, places := Load(s.call.Field("Changes").Base(), GP64()), GP64(), GP64()
+		LEAQ(s.table(2*256, func(i int) (packed uint32) {
+			rest := uint8(i / 2)
+			for range 4 + i%2*4 {
+				packed = packed>>8 | uint32(bits.TrailingZeros8(rest))<<24
+				rest &= rest - 1
+			}
+			return packed
+		}), places)
+		XORQ(n, n)
+		minusOne, eight := s.load(s.float(-1)), s.load(s.word(8))
+		repeat("row", s.field("Rows"), func() {
+			first, change := s.zero(), GP64()
+			MOVQ(changes, change)
+			repeat("word", s.field("Cols"), func() {
+				for i := range 8 {
+					differ := GP64()
+					MOVBQZX(Mem{Base: change, Disp: 8 + i}, differ)
+					place := s.do(VPMOVZXBD, Mem{Base: places, Index: differ, Scale: 8})
+					VMOVUPS(s.do(VPADDD, first, place), Mem{Base: picks, Index: n, Scale: 4})
+					sign := s.do(VPSLLD, U8(31), s.do(VPSRLVD, place, s.do(VPBROADCASTB, Mem{Base: change, Disp: i})))
+					VMOVUPS(s.do(VXORPS, minusOne, sign), Mem{Base: factors, Index: n, Scale: 4})
+					VPADDD(eight, first, first)
+					POPCNTQ(differ, differ)
+					ADDQ(differ, n)
+				}
+				ADDQ(U8(16), change)
+			})
+			ADDQ(U8(4), ends)
+			MOVL(n.As32(), Mem{Base: ends})
+			skip := s.field("Depth")
+			SHLQ(U8(4), skip)
+			ADDQ(skip, changes)
+		})
+	})
+}
+
+// sparse keeps a row of the result in registers while it adds the listed rows of B.
 func (s *isa) sparse() {
 	s.routine("Sparse", func() {
-		out, stride, b, origin, rows := s.start("Out"), s.stride("Out"), s.start("B"), s.start("C"), s.field("Rows")
-		sum, term := Load(s.call.Field("Sums").Base(), GP64()), Load(s.call.Field("Terms").Base(), GP64())
+		b, stride, origin, rows := s.start("B"), s.stride("B"), s.start("C"), s.field("Rows")
+		ends, picks, factors := s.lists()
+		route, term := Load(s.call.Field("Routes").Base(), GP64()), GP64()
+		XORQ(term, term)
 		variants(s.groups(), s.panel, func(groups int, label string) {
 			repeat(label+"_row", rows, func() {
-				totals, p, n := make([]VecVirtual, groups*s.vectors()), GP64(), GP64()
-				MOVQ(Mem{Base: sum}, p)
-				MOVQ(Mem{Base: sum, Disp: 8}, n)
+				totals, p, end := make([]VecVirtual, groups*s.vectors()), GP64(), GP64()
+				// A row with no terms that stays where it is needs no work.
+				MOVQ(Mem{Base: route}, p)
+				MOVL(Mem{Base: ends, Disp: 4}, end.As32())
+				CMPQ(term, end)
+				JNE(LabelRef(label + "_load"))
+				CMPQ(p, Mem{Base: route, Disp: 8})
+				JE(LabelRef(label + "_next"))
+				Label(label + "_load")
 				LEAQ(Mem{Base: origin, Index: p, Scale: 4}, p)
 				for i := range totals {
 					totals[i] = s.load(s.part(p, i))
 				}
-				TESTQ(n, n)
-				JZ(LabelRef(label + "_store"))
-				repeat(label+"_term", n, func() {
-					IMUL3L(U32(groups*groupBytes), Mem{Base: term}, p.As32())
-					ADDQ(b, p)
-					factor := s.do(VBROADCASTSS, Mem{Base: term, Disp: 4})
-					for i, total := range totals {
-						VFMADD231PS(s.part(p, i), factor, total)
-					}
-					ADDQ(U8(8), term)
-				})
-				Label(label + "_store")
+				CMPQ(term, end)
+				JE(LabelRef(label + "_store"))
+				Label(label + "_term")
+				MOVL(Mem{Base: picks, Index: term, Scale: 4}, p.As32())
+				IMULQ(stride, p)
+				ADDQ(b, p)
+				factor := s.do(VBROADCASTSS, Mem{Base: factors, Index: term, Scale: 4})
 				for i, total := range totals {
-					VMOVUPS(total, s.part(out, i))
+					VFMADD231PS(s.part(p, i), factor, total)
 				}
-				ADDQ(stride, out)
-				ADDQ(U8(16), sum)
+				INCQ(term)
+				CMPQ(term, end)
+				JNE(LabelRef(label + "_term"))
+				Label(label + "_store")
+				MOVQ(Mem{Base: route, Disp: 8}, p)
+				LEAQ(Mem{Base: origin, Index: p, Scale: 4}, p)
+				for i, total := range totals {
+					VMOVUPS(total, s.part(p, i))
+				}
+				Label(label + "_next")
+				ADDQ(U8(4), ends)
+				ADDQ(U8(16), route)
 			})
 		})
 	})

@@ -11,7 +11,8 @@ import (
 func (s *isa) transpose() {
 	s.function("transposeBlocks", func() {
 		inStride, outStride, in, out := s.stride("A"), s.stride("Out"), s.start("A"), s.start("Out")
-		groups := s.field("Cols")
+		groups, skip := s.field("Cols"), GP64()
+		IMUL3Q(U8(group), inStride, skip)
 		SHRQ(U8(4), groups)
 		repeat("group", groups, func() {
 			from, to, blocks := GP64(), GP64(), s.field("Rows")
@@ -25,6 +26,7 @@ func (s *isa) transpose() {
 					var rows [8]VecVirtual
 					for i := range rows {
 						rows[i] = s.load(Mem{Base: p})
+						PREFETCHT0(Mem{Base: p, Index: skip, Scale: 1}) // the same place in the next group
 						ADDQ(inStride, p)
 					}
 					MOVQ(to, q)
@@ -36,8 +38,6 @@ func (s *isa) transpose() {
 				MOVQ(q, to)
 				ADDQ(U8(32), from)
 			})
-			skip := GP64()
-			IMUL3Q(U8(group), inStride, skip)
 			ADDQ(skip, in)
 			ADDQ(U8(groupBytes), out)
 		})
