@@ -62,7 +62,9 @@ func rough() []Expression {
 			return wide(o.X).Sigmoid().Add(wide(o.Y).Softmax()).Add(wide(o.X).Softplus().Neg().Exp())
 		}},
 		{"clamp", func(o Operands) graph.Tensor { return o.X.Clamp(o.Row.Exp().Neg(), o.Column.Exp()) }},
-		{"less", func(o Operands) graph.Tensor { return o.X.Less(o.Row).Mul(o.Bits).Add(o.Column.Less(o.Scalar).Mul(o.Bits)) }},
+		{"less", func(o Operands) graph.Tensor {
+			return o.X.Less(o.Row).Mul(o.Bits).Add(o.Column.Less(o.Scalar).Mul(o.Bits))
+		}},
 		{"uniform", func(o Operands) graph.Tensor {
 			p := o.X.Program()
 			return p.Uniform(o.X.Shape()).Sub(p.Uniform(o.X.Shape())).Add(p.Uniform(o.Column.Shape()))

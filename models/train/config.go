@@ -64,8 +64,8 @@ func (c Config) EpochsFor(updates, rows int) int {
 	return (updates + c.Batches(rows) - 1) / c.Batches(rows)
 }
 
-// largest is the most hidden units that the model can have.
-func (c Config) largest() int {
+// Largest is the most hidden units that the model can have.
+func (c Config) Largest() int {
 	if c.Model == models.IRBM {
 		return c.MaxHidden
 	}
@@ -88,7 +88,7 @@ func (c Config) Validate(columns int) error {
 		name             string
 		value, low, high int
 	}{
-		{size, c.largest(), 1, min(maxHidden, models.MaxWeights/max(columns, 1))},
+		{size, c.Largest(), 1, min(maxHidden, models.MaxWeights/max(columns, 1))},
 		{"k", c.K, 1, maxK},
 		{"batch", c.Batch, 1, maxBatch},
 		{"epochs", c.Epochs, 1, maxEpochs},

@@ -84,7 +84,7 @@ func (t *trainer) compile(m *models.Model) error {
 
 // room is how many hidden units the next run of updates can need, as an iRBM gains at most one in each.
 func (t *trainer) room() int {
-	return min((t.units+t.run+growthBlock-1)/growthBlock*growthBlock, t.largest())
+	return min((t.units+t.run+growthBlock-1)/growthBlock*growthBlock, t.Largest())
 }
 
 // grow moves every state to a program with more room. What is new is zero.

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/models"
+)
+
+// group makes the flags under one heading of the help. Most defaults belong to the library, and some
+// depend on the data, so a flag only describes its own.
+type group string
+
+func (g group) text(name, value, usage string) cli.Flag {
+	return &cli.StringFlag{Category: string(g), Name: name, Value: value, Usage: usage}
+}
+
+func (g group) choice(name, fallback, usage string) cli.Flag {
+	return &cli.StringFlag{Category: string(g), Name: name, DefaultText: fallback, Usage: usage}
+}
+
+func (g group) whole(name, fallback, usage string) cli.Flag {
+	return &cli.IntFlag{Category: string(g), Name: name, DefaultText: fallback, Usage: usage}
+}
+
+func (g group) number(name, fallback, usage string) cli.Flag {
+	return &cli.Float64Flag{Category: string(g), Name: name, DefaultText: fallback, Usage: usage}
+}
+
+func (g group) toggle(name string, value bool, usage string) cli.Flag {
+	return &cli.BoolFlag{Category: string(g), Name: name, Value: value, Usage: usage}
+}
+
+func (g group) list(name, usage string) cli.Flag {
+	return &cli.StringSliceFlag{Category: string(g), Name: name, Usage: usage}
+}
+
+const (
+	general  group = "General"
+	fromData       = "from the data"
+)
+
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		general.toggle("json", false, "print the result as one JSON object"),
+		general.text("config", "", "a TOML `FILE` with flags as keys; the command line overrides it"),
+	}
+}
+
+func computeFlags() []cli.Flag {
+	return append(outputFlags(),
+		&cli.Int64Flag{Category: string(general), Name: "seed", Value: 1, Usage: "the same `SEED` gives the same bytes"},
+		general.text("device", "auto", "`auto|cpu|reference`"),
+		general.whole("threads", "every core", "`N` threads; results do not depend on it"),
+	)
+}
+
+func dataFlags() []cli.Flag {
+	const g group = "Data"
+	return []cli.Flag{
+		g.text("data", "", "a `FILE` (text, .npy, IDX or .mat, gzipped or not), - for standard input, or "+strings.Join(data.Names(), ", ")),
+		g.choice("valid", "the source's own, or a seeded tenth", "validation rows: a `FILE`, a fraction, or none"),
+		g.choice("test", "the source's own", "a `FILE` of test rows"),
+		g.number("binarize", "accept only 0 and 1", "values above this `THRESHOLD`, such as 127 or 0.5, are 1"),
+		g.list("ignore", "leave out a `COLUMN`, by name or position from 1"),
+	}
+}
+
+func trainingFlags(kind models.Kind, k string) []cli.Flag {
+	const m, t group = "Model", "Training"
+	return []cli.Flag{
+		m.text("model", string(kind), "`rbm|orbm|irbm`: plain, ordered or infinite"),
+		m.whole("hidden", fromData, "`N` hidden units"),
+		m.whole("max-hidden", fromData, "an iRBM stops growing at `N` units"),
+		m.number("beta", "1.01", "the `PENALTY` on each unit of an ordered model; above 1 for an iRBM"),
+		t.choice("rule", "pcd", "`cd|pcd`: chains start at each batch, or persist"),
+		t.whole("k", k, "`N` Gibbs steps in each update"),
+		t.whole("batch", "64", "at most `N` rows in each update, and N persistent chains"),
+		t.whole("epochs", fromData, "`N` passes over the training rows"),
+		t.choice("optimizer", "sgd", "`sgd|adagrad`"),
+		t.number("lr", "0.05", "the learning `RATE`"),
+		t.choice("schedule", "linear", "`constant|linear`: linear takes the rate down to zero"),
+		t.number("momentum", "0", "SGD's momentum, a `FRACTION`"),
+		t.number("l1", fromData, "the `WEIGHT` of the L1 penalty"),
+		t.number("l2", "0", "the `WEIGHT` of the L2 penalty"),
+		t.toggle("center", true, "centre the gradient; --center=false does not"),
+		t.whole("eval-every", "never", "score the validation rows every `N` epochs, and keep the best model"),
+	}
+}

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/plan"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/likelihood"
+	"github.com/harmonium/harmonium/models/train"
+)
+
+func graphCommand() *cli.Command {
+	const g group = "Dump"
+	return command(&cli.Command{
+		Name: "graph", Usage: "Dump a model's graphs, or the kernels compiled from them",
+		Description: `Prints the expression graph for Graphviz, or the plan of fused kernels. It needs no data.
+
+  harmonium graph --model irbm --stage gibbs | dot -Tsvg > gibbs.svg
+  harmonium graph --stage train --optimizer adagrad --format plan`,
+	}, runGraph, []cli.Flag{
+		g.text("stage", "train", "`free-energy|gibbs|train|ais`"),
+		g.text("format", "dot", "`dot|plan`"),
+		&cli.IntFlag{Category: string(g), Name: "columns", Value: 784, Usage: "`N` visible units, unless --data gives them"},
+		g.choice("out", "standard output", "a `FILE`"),
+	}, dataFlags(), trainingFlags(models.RBM, "1"), outputFlags())
+}
+
+func runGraph(in *invocation) error {
+	out, err := in.outFile()
+	if err := cmp.Or(in.positive("columns"), err); err != nil {
+		return err
+	}
+	const anyRows = 10000 // the graph's form does not depend on it
+	rows, columns := anyRows, in.Int("columns")
+	if in.IsSet("data") {
+		set, err := in.load(in.source())
+		if err != nil {
+			return err
+		}
+		rows, columns = set.Train.Rows(), set.Train.Columns()
+	}
+	c := train.Defaults(in.kind(), rows, columns)
+	c.K = 1
+	in.overrideTraining(&c)
+	if err := c.Validate(columns); err != nil {
+		return usage(err)
+	}
+	p, err := stageProgram(in.String("stage"), models.New(c.Model, columns, c.Largest(), c.Beta), c)
+	if err != nil {
+		return err
+	}
+	text, err := dump(p, in.String("format"))
+	if err != nil {
+		return err
+	}
+	result := map[string]string{"stage": in.String("stage"), "format": in.String("format"), "text": text}
+	if out == "" {
+		return in.print(result, text)
+	}
+	if err := writeFile(out, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+		return err
+	}
+	return in.print(result, fmt.Sprintf("Wrote %s\n", out))
+}
+
+func stageProgram(stage string, m *models.Model, c train.Config) (*graph.Program, error) {
+	switch stage {
+	case "free-energy":
+		return m.RowProgram(fmt.Sprint(m.Kind, ": free energy"), c.Batch, func(n models.Net, v graph.Tensor) graph.Tensor { return n.LogWeight(v).Neg().Named("F") }), nil
+	case "gibbs":
+		return m.RowProgram(fmt.Sprint(m.Kind, ": Gibbs step"), c.Batch, models.Net.GibbsStep), nil
+	case "train":
+		return train.Program(m, c, c.Batch), nil
+	case "ais":
+		return likelihood.Program(m, c.Batch, 1), nil
+	}
+	return nil, usagef("unknown stage %q: choose free-energy, gibbs, train or ais", stage)
+}
+
+func dump(p *graph.Program, format string) (string, error) {
+	switch format {
+	case "dot":
+		return p.DOT()
+	case "plan":
+		compiled, err := plan.Compile(p)
+		if err != nil {
+			return "", err
+		}
+		return compiled.String(), nil
+	}
+	return "", usagef("unknown format %q: choose dot or plan", format)
+}

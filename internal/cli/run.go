@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/likelihood"
+	"github.com/harmonium/harmonium/models/train"
+)
+
+func runFlags() []cli.Flag {
+	const g group = "Run"
+	return []cli.Flag{
+		g.choice("out", "a new one under runs/", "the run's `FOLDER`"),
+		g.toggle("force", false, "replace the run in that folder"),
+		g.whole("eval-chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains for the final score"),
+		g.whole("eval-steps", fmt.Sprint(likelihood.DefaultSteps), "`N` AIS steps for the final score"),
+	}
+}
+
+// run is what train and tune have in common.
+type run struct {
+	*invocation
+	backend graph.Backend
+	set     *data.Set
+	scoring likelihood.Options
+}
+
+func (in *invocation) prepareRun() (*run, error) {
+	b, err := in.backend()
+	r := &run{invocation: in, backend: b, scoring: likelihood.Options{Chains: likelihood.DefaultChains, Steps: likelihood.DefaultSteps}}
+	in.override(r.scoringSettings())
+	if err := cmp.Or(err, in.positive("eval-chains", "eval-steps"), usage(r.scoring.Validate()), in.checkFolder()); err != nil {
+		return nil, err
+	}
+	r.set, err = in.load(in.source())
+	return r, err
+}
+
+func (r *run) scoringSettings() map[string]any {
+	return map[string]any{"eval-chains": &r.scoring.Chains, "eval-steps": &r.scoring.Steps}
+}
+
+// settings returns all that is needed to repeat the run from any working folder.
+func (r *run) settings(groups ...map[string]any) map[string]any {
+	all := r.scoringSettings()
+	for _, g := range groups {
+		maps.Copy(all, g)
+	}
+	all["model"], all["seed"], all["device"] = r.kind(), r.Int64("seed"), r.String("device")
+	for _, name := range []string{"data", "valid", "test"} {
+		if !r.IsSet(name) {
+			continue
+		}
+		value := r.String(name)
+		if _, err := os.Stat(value); err == nil && !slices.Contains(append(data.Names(), "-", "none"), value) {
+			if absolute, err := filepath.Abs(value); err == nil {
+				value = absolute
+			}
+		}
+		all[name] = value
+	}
+	if source := r.source(); source.Binarize != nil {
+		all["binarize"] = source.Binarize
+	}
+	if r.IsSet("ignore") {
+		all["ignore"] = r.StringSlice("ignore")
+	}
+	return all
+}
+
+// announce says what the run works on.
+func (r *run) announce(f folder) {
+	var parts []string
+	for _, name := range splitNames() {
+		if rows := splitOf(r.set, name); rows != nil {
+			parts = append(parts, fmt.Sprintf("%d %s", rows.Rows(), name))
+		}
+	}
+	r.note("%s rows of %d columns; %s, threads: %d; writing to %s", strings.Join(parts, ", "), r.set.Train.Columns(), r.backend.Name(), r.backend.Slots(), f)
+}
+
+// trained is the result of train, and a part of that of tune.
+type trained struct {
+	provenance
+	Out      string       `json:"out"`
+	Model    models.Kind  `json:"model"`
+	Training train.Result `json:"training"`
+	Eval     *evaluation  `json:"eval"`
+}
+
+// fit trains a model, stores it, and scores it on a split if the data has that.
+func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
+	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model}
+	r.note("training an %s: %s", c.Model, describe(c.Settings()))
+	err := f.journal(logFile, func(add func(any) error) (err error) {
+		bar := r.progress("training")
+		defer bar.close()
+		result.Training, err = train.Fit(r.Context.Context, r.backend, r.set, c, train.Observer{
+			Advance: bar.advance, Epoch: func(e train.Epoch) error { return add(e) },
+		})
+		return err
+	})
+	m := result.Training.Model
+	if m == nil {
+		return result, err
+	}
+	if err := f.write(modelFile, m.Write); err != nil {
+		return result, err
+	}
+	if err == nil && splitOf(r.set, split) != nil {
+		r.scoring.Seed = c.Seed
+		result.Eval, err = r.evaluate(r.backend, m, r.set, split, r.scoring)
+	}
+	if err != nil {
+		r.note("the model after %d whole epochs is saved in %s", result.Training.Epoch, f)
+	}
+	return result, err
+}
+
+func (t trained) String() string {
+	text := fmt.Sprintf("Model     %s with %d hidden units", t.Model, t.Training.Hidden)
+	if t.Training.Capped {
+		text += " (it reached --max-hidden)"
+	}
+	text += fmt.Sprintf(", after %d epochs\n", t.Training.Epoch)
+	if t.Eval != nil {
+		text += t.Eval.String()
+	}
+	return text + fmt.Sprintf("Saved in  %s\n", t.Out)
+}
+
+// finish stores and prints the result.
+func (r *run) finish(f folder, result any, text string) error {
+	err := f.write(resultFile, func(w io.Writer) error { return writeJSON(w, result) })
+	return cmp.Or(err, r.print(result, text))
+}
+
+// describe lists settings, or pointers to them, as name=value in the order of their names.
+func describe[V any](settings map[string]V) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(settings)) {
+		value := reflect.Indirect(reflect.ValueOf(settings[name])).Interface()
+		if f, ok := value.(float64); ok {
+			value = fmt.Sprintf("%.5g", f)
+		}
+		parts = append(parts, fmt.Sprintf("%s=%v", name, value))
+	}
+	return strings.Join(parts, " ")
+}

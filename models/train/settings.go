@@ -1,0 +1,22 @@
+package train
+
+import "github.com/harmonium/harmonium/models"
+
+// Settings points to the fields of c that its model uses, under the names that flags, config files,
+// search ranges and errors give them. Each is an *int, a *float64, a *bool or a *string.
+func (c *Config) Settings() map[string]any {
+	s := map[string]any{
+		"rule": &c.Rule, "k": &c.K, "batch": &c.Batch, "epochs": &c.Epochs, "eval-every": &c.EvalEvery,
+		"optimizer": &c.Optimizer, "lr": &c.Rate, "schedule": &c.Schedule, "momentum": &c.Momentum,
+		"l1": &c.L1, "l2": &c.L2, "center": &c.Center,
+	}
+	if c.Model == models.IRBM {
+		s["max-hidden"] = &c.MaxHidden
+	} else {
+		s["hidden"] = &c.Hidden
+	}
+	if c.Model != models.RBM {
+		s["beta"] = &c.Beta
+	}
+	return s
+}
