@@ -75,9 +75,5 @@ func Floats(v gorgonia.Value) []float32 {
 
 func widen(v gorgonia.Value) *mat.Dense {
 	s := matrixShape(v.Shape())
-	m := mat.NewDense(s.Rows, s.Cols, nil)
-	for i, f := range Floats(v) {
-		m.RawMatrix().Data[i] = float64(f)
-	}
-	return m
+	return mat.NewDense(s.Rows, s.Cols, Matrix{Floats: Floats(v)}.Float64s())
 }

@@ -82,3 +82,12 @@ func (m Matrix) Transposed() Matrix {
 	}
 	return out
 }
+
+// Float64s returns a copy of the elements of a Real matrix.
+func (m Matrix) Float64s() []float64 {
+	out := make([]float64, len(m.Floats))
+	for i, v := range m.Floats {
+		out[i] = float64(v)
+	}
+	return out
+}

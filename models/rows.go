@@ -33,7 +33,8 @@ func (m *Model) MapRows(ctx context.Context, b graph.Backend, rows Rows, f func(
 	if err := m.CheckRows(rows); err != nil {
 		return err
 	}
-	batch := min(rows.Rows(), rowsAtOnce)
+	// With one row, the compiler could not tell it from a bias, and would round differently.
+	batch := min(max(rows.Rows(), 2), rowsAtOnce)
 	p := m.RowProgram("rows", batch, f)
 	machine, err := b.Compile(p)
 	if err != nil {

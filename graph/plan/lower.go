@@ -44,6 +44,7 @@ func lower(p *graph.Program) ([]*Value, error) {
 		}
 		lowered[n] = v
 	}
+	var stores []*Value
 	for _, u := range updates {
 		v := lowered[u.Value]
 		if u.State.Type == graph.Real {
@@ -54,9 +55,9 @@ func lower(p *graph.Program) ([]*Value, error) {
 		if v.Op == graph.Read { // another store may overwrite it first
 			v = l.add(Value{Op: Copy, Args: []*Value{v}, Shape: v.Shape, Type: v.Type})
 		}
-		l.add(Value{Op: Store, Args: []*Value{v}, Shape: u.State.Shape, Type: v.Type, Leaf: u.State})
+		stores = append(stores, &Value{Op: Store, Args: []*Value{v}, Shape: u.State.Shape, Type: v.Type, Leaf: u.State})
 	}
-	return l.values, nil
+	return append(l.values, stores...), nil
 }
 
 // node lowers one node, or returns nil if its op is unknown.

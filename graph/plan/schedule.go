@@ -111,10 +111,16 @@ func linkProducts(stage []*Value) {
 }
 
 func kernels(stage []*Value) []Kernel {
-	alone := func(v *Value) bool { return v.Op == Product || v.Op == graph.Transpose }
+	// A transpose reads only earlier stages, so it can go first, where it splits no chain.
 	var out []Kernel
+	stage = slices.DeleteFunc(stage, func(v *Value) bool {
+		if v.Op == graph.Transpose {
+			out = append(out, Kernel{v})
+		}
+		return v.Op == graph.Transpose
+	})
 	for i, v := range stage {
-		if i == 0 || alone(v) || alone(stage[i-1]) {
+		if i == 0 || v.Op == Product || stage[i-1].Op == Product {
 			out = append(out, nil)
 		}
 		out[len(out)-1] = append(out[len(out)-1], v)

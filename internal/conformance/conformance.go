@@ -40,14 +40,17 @@ const (
 func Run(t *testing.T, backends ...graph.Backend) {
 	for _, c := range append(Ops(), Programs()...) {
 		for _, size := range Sizes() {
-			t.Run(fmt.Sprint(c.Name, size), func(t *testing.T) {
-				want := c.States(t, reference.Backend{}, size)
-				for _, b := range backends {
-					for name, got := range c.States(t, b, size) {
-						Near(t, b.Name()+": "+name, got, want[name], tolerance)
-					}
-				}
-			})
+			t.Run(fmt.Sprint(c.Name, size), func(t *testing.T) { c.Compare(t, size, backends...) })
+		}
+	}
+}
+
+// Compare checks one case at one size.
+func (c Case) Compare(t *testing.T, size Size, backends ...graph.Backend) {
+	want := c.States(t, reference.Backend{}, size)
+	for _, b := range backends {
+		for name, got := range c.States(t, b, size) {
+			Near(t, b.Name()+": "+name, got, want[name], tolerance)
 		}
 	}
 }

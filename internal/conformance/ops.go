@@ -95,6 +95,7 @@ func Ops() []Case {
 		o.X.Becomes(o.Y)
 		o.Y.Becomes(o.X)
 		o.Row.Becomes(o.Scalar)
+		p.Output("old row", o.Row)
 		o.Column.Becomes(o.X.Mul(o.Row).MatMul(o.W).RowSum().Add(o.Column.ColSum()))
 		o.W.Becomes(o.W.Neg())
 		p.State("old bits", o.Bits.Shape(), graph.Binary).Becomes(o.Bits)

@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
 )
@@ -17,9 +19,7 @@ func RMSE(ctx context.Context, b graph.Backend, m *models.Model, rows models.Row
 		miss := n.VisibleMeans(n.HiddenMeans(v)).Sub(v)
 		return miss.Mul(miss).RowSum()
 	}, func(squares graph.Matrix) {
-		for _, s := range squares.Floats {
-			total += float64(s)
-		}
+		total += floats.Sum(squares.Float64s())
 	})
 	return math.Sqrt(total / float64(rows.Rows()) / float64(rows.Columns())), err
 }

@@ -32,10 +32,9 @@ func ExactLogZ(ctx context.Context, b graph.Backend, m *models.Model, progress f
 		m = &models.Model{Kind: m.Kind, W: m.W.Transposed(), A: m.B, B: m.A}
 	}
 	states := &allStates{units: units}
-	total, done, batch := math.Inf(-1), 0, []float64{}
+	total, done := math.Inf(-1), 0
 	err := m.MapRows(ctx, b, states, models.Net.LogWeight, func(weights graph.Matrix) {
-		batch = appendFloats(append(batch[:0], total), weights)
-		total, done = floats.LogSumExp(batch), done+weights.Rows
+		total, done = floats.LogSumExp([]float64{total, floats.LogSumExp(weights.Float64s())}), done+weights.Rows
 		if progress != nil {
 			progress(done, states.Rows())
 		}
@@ -55,11 +54,4 @@ func (s *allStates) Columns() int { return s.units }
 func (s *allStates) Row(i int) []uint64 {
 	s.row[0] = uint64(i)
 	return s.row[:]
-}
-
-func appendFloats(to []float64, m graph.Matrix) []float64 {
-	for _, v := range m.Floats {
-		to = append(to, float64(v))
-	}
-	return to
 }

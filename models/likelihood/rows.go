@@ -18,7 +18,7 @@ const knownRows = 20000
 // logWeights returns −F of each row.
 func logWeights(ctx context.Context, b graph.Backend, m *models.Model, rows models.Rows) ([]float64, error) {
 	weights := make([]float64, 0, rows.Rows())
-	err := m.MapRows(ctx, b, rows, models.Net.LogWeight, func(batch graph.Matrix) { weights = appendFloats(weights, batch) })
+	err := m.MapRows(ctx, b, rows, models.Net.LogWeight, func(batch graph.Matrix) { weights = append(weights, batch.Float64s()...) })
 	return weights, err
 }
 

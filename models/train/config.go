@@ -48,10 +48,11 @@ func Defaults(kind models.Kind, rows, columns int) Config {
 	c := Config{
 		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01,
 		Rule: PCD, K: 10, Batch: 64, Center: true, Seed: 1,
-		// Like a prior, the penalty on each row falls with their number. Much above the cap, the small
-		// first weights would never leave zero.
-		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.05, Schedule: optim.Linear, L1: min(2/float64(rows), 1e-3)},
+		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.05, Schedule: optim.Linear},
 	}
+	// The penalty follows the number of weights per row. Much more of it, and the small first weights
+	// would never leave zero, least of all with few columns to pull on them.
+	c.L1 = min(float64(columns)/float64(400*max(rows, 1250)), 1e-3)
 	c.Epochs = min(c.EpochsFor(20000, rows), 300)
 	return c
 }

@@ -1,0 +1,129 @@
+package simd
+
+import (
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+)
+
+const (
+	testRows   = 5
+	testStride = 288
+	testBlock  = 300 * testStride
+)
+
+// newCall returns random operands with NaN in all padding, so that any use of it shows.
+func newCall(cols int) *Call {
+	r := rand.New(rand.NewPCG(1, uint64(cols)))
+	c := &Call{Mem: slices.Repeat([]float32{float32(math.NaN())}, 4*testBlock), Rows: testRows, Cols: cols, Depth: cols, Counter: [4]uint32{0, 7, 8, 9}}
+	c.Seed(r.Uint64())
+	for i, o := range []*Operand{&c.Out, &c.A, &c.B, &c.C} {
+		*o = Operand{At: i * testBlock, Stride: testStride, Step: 1}
+		for row := range max(cols, 24) {
+			for j := range max(cols, 1) {
+				o.Floats(c.Mem, row, cols)[j] = 0.1 + r.Float32()
+			}
+		}
+	}
+	return c
+}
+
+func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
+	twin := reflect.ValueOf(*portable())
+	for _, set := range native() {
+		for field, value := range reflect.ValueOf(*set).Fields() {
+			routine, ok := value.Interface().(Routine)
+			if !ok || field.Name == "List" || field.Name == "Sparse" {
+				continue
+			}
+			for _, cols := range []int{1, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 112, 129, 257} {
+				got, want := newCall(cols), newCall(cols)
+				switch field.Name {
+				case "Dense":
+					got.Rows = cols%set.DenseRows + 1
+				case "Transpose":
+					got.Rows = min(cols, 21)
+				}
+				want.Rows = got.Rows
+				routine(got)
+				twin.FieldByName(field.Name).Interface().(Routine)(want)
+				width := map[string]int{"RowSum": 1, "RowMax": 1}[field.Name]
+				if width == 0 {
+					width = cols
+				}
+				for r := range got.Rows {
+					if field.Name == "Less" || field.Name == "Draw" {
+						if g, w := got.Out.Words(got.Mem, r, cols), want.Out.Words(want.Mem, r, cols); !slices.Equal(g, w) {
+							t.Fatalf("%s %s of %d columns: %x, want %x", set.Name, field.Name, cols, g, w)
+						}
+						continue
+					}
+					near(t, set.Name+" "+field.Name, got.Out.Floats(got.Mem, r, width), want.Out.Floats(want.Mem, r, width))
+				}
+			}
+		}
+	}
+}
+
+func TestSparseProductsAgreeWithTheirTwin(t *testing.T) {
+	for _, set := range native() {
+		for cols := 3; cols <= set.Panel; cols += Group {
+			var results [2]*Call
+			for i, s := range []*Set{set, portable()} {
+				c, r := newCall(130), rand.New(rand.NewPCG(2, 3))
+				c.Lists = Lists{make([]int32, testRows+1), make([]int32, 128*testRows+ListSlack), make([]float32, 128*testRows+ListSlack)}
+				for row := range testRows {
+					// The first row has no terms.
+					c.Changes = append(c.Changes, Change{r.Uint64(), r.Uint64() * uint64(row)}, Change{r.Uint64(), r.Uint64() * uint64(row)})
+					c.Routes = append(c.Routes, Route{From: c.C.Down(row).At, To: c.Out.Down(row).At})
+				}
+				c.Cols, c.Depth, c.C.At = 2, 2, 0
+				s.List(c)
+				c.Cols = cols
+				s.Sparse(c)
+				results[i] = c
+			}
+			for r := range testRows {
+				near(t, set.Name, results[0].Out.Floats(results[0].Mem, r, cols), results[1].Out.Floats(results[1].Mem, r, cols))
+			}
+		}
+	}
+}
+
+func near(t *testing.T, what string, got, want []float32) {
+	t.Helper()
+	for j, w := range want {
+		if !(math.Abs(float64(got[j]-w)) <= 2e-6*max(1, math.Abs(float64(w)))) {
+			t.Fatalf("%s of %d columns: element %d is %g, want %g", what, len(want), j, got[j], w)
+		}
+	}
+}
+
+func TestFunctionsAreAccurateEverywhere(t *testing.T) {
+	inf := float32(math.Inf(1))
+	x := []float32{-inf, -1e30, -200, -88, 0, 89, 200, 1e30, inf, float32(math.NaN())}
+	for v := float32(-80); v < 80; v += 0.0371 {
+		x = append(x, v)
+	}
+	n := Pad(len(x))
+	apply := func(f Routine) []float32 {
+		c := &Call{Mem: make([]float32, 2*n), Rows: 1, Cols: len(x), Out: Operand{At: n, Step: 1}, A: Operand{Step: 1}}
+		copy(c.Mem, x)
+		f(c)
+		return c.Mem[n:]
+	}
+	exact := portable()
+	for _, s := range native() {
+		for name, f := range map[string][2]Routine{"exp": {s.Exp, exact.Exp}, "sigmoid": {s.Sigmoid, exact.Sigmoid}, "softplus": {s.Softplus, exact.Softplus}} {
+			got, want := apply(f[0]), apply(f[1])
+			for i, v := range x {
+				g, w := float64(got[i]), float64(want[i])
+				if same := g == w || math.IsNaN(g) && math.IsNaN(w) || math.Abs(g-w) <= 5e-7*w+1e-37; !same {
+					t.Errorf("%s %s(%g) = %g, want %g", s.Name, name, v, g, w)
+				}
+			}
+		}
+	}
+}

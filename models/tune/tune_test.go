@@ -1,0 +1,121 @@
+package tune_test
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph/cpu"
+	"github.com/harmonium/harmonium/internal/conformance"
+	"github.com/harmonium/harmonium/metaheur"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/likelihood"
+	"github.com/harmonium/harmonium/models/train"
+	"github.com/harmonium/harmonium/models/tune"
+)
+
+// Search, train the winner, and score it on the test rows.
+func Example() {
+	ctx, backend := context.Background(), cpu.New(0)
+	set, err := data.Load(ctx, data.Source{Data: "mnist-sample"})
+	if err != nil {
+		panic(err)
+	}
+	c := tune.Defaults(models.IRBM, set.Train.Rows(), set.Train.Columns())
+	c.Trials, c.SearchEpochs, c.AISSteps, c.Train.Epochs, c.Train.MaxHidden = 4, 1, 100, 3, 30 // a very small search
+	found, err := tune.Search(ctx, backend, set, c, nil)
+	if err != nil {
+		panic(err)
+	}
+	winner, err := train.Fit(ctx, backend, set, found.Winner, train.Observer{})
+	if err != nil {
+		panic(err)
+	}
+	score, err := likelihood.Evaluate(ctx, backend, winner.Model, set.Test, likelihood.Options{Steps: 200})
+	fmt.Println(score.NLL < score.Baseline, err)
+	// Output: true <nil>
+}
+
+func smallSet() *data.Set {
+	r := rand.New(rand.NewPCG(1, 1))
+	truth := conformance.NewTruth(conformance.Model(r, models.RBM, 6, 3, 2))
+	return &data.Set{Train: truth.Sample(r, 200), Valid: truth.Sample(r, 100), Test: truth.Sample(r, 100)}
+}
+
+func search(t *testing.T, set *data.Set, c tune.Config) tune.Result {
+	t.Helper()
+	found, err := tune.Search(context.Background(), cpu.New(2), set, c, nil)
+	conformance.Must(t, err)
+	return found
+}
+
+func TestEveryModelWithEveryMethodAndPreset(t *testing.T) {
+	objectives := []string{tune.ValidNLL, tune.TrainNLL, tune.RMSE}
+	for _, kind := range conformance.Kinds() {
+		for i, method := range metaheur.Names() {
+			for _, preset := range []func(models.Kind, int, int) tune.Config{tune.Defaults, tune.Paper} {
+				c := preset(kind, 200, 6)
+				c.Method, c.Objective, c.Agents, c.Trials, c.SearchEpochs = method, objectives[i%3], 3, 8, 2
+				found := search(t, smallSet(), c)
+				if len(found.Trials) != 8 || found.Updates != 8*2*4 || found.Winner.Rate != found.Best.Params["lr"] || found.Winner.Epochs != c.Train.Epochs {
+					t.Fatalf("%s by %s: %+v", kind, method, found)
+				}
+				for _, trial := range found.Trials {
+					if trial.Score == nil || *trial.Score < *found.Best.Score || len(trial.Params) != len(c.Ranges) {
+						t.Errorf("%s by %s: %+v", kind, method, trial)
+					}
+					for name, v := range trial.Params {
+						if v < c.Ranges[name].Low || v > c.Ranges[name].High {
+							t.Errorf("%s = %g is outside %v", name, v, c.Ranges[name])
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestTestRowsHaveNoInfluence(t *testing.T) {
+	c := tune.Defaults(models.IRBM, 200, 6)
+	c.Trials, c.SearchEpochs, c.AISChains, c.AISSteps = 8, 2, 1, 2 // so short that it is cheaper than enumeration
+	set := smallSet()
+	with := search(t, set, c)
+	set.Test = nil
+	if !reflect.DeepEqual(with, search(t, set, c)) {
+		t.Error("the search changed with the test rows")
+	}
+}
+
+func TestDivergedCandidatesFailAndTheSearchGoesOn(t *testing.T) {
+	c := tune.Defaults(models.RBM, 200, 6)
+	c.Ranges, c.Train.L2, c.Trials, c.SearchEpochs = map[string]tune.Range{"lr": {Low: 1e-3, High: 1e6}}, 1, 12, 10
+	found, failed := search(t, smallSet(), c), 0
+	for _, trial := range found.Trials {
+		if trial.Score == nil {
+			failed++
+		}
+	}
+	if failed == 0 || found.Best.Params["lr"] > 2 {
+		t.Errorf("%d failed, and the best is %+v", failed, found.Best)
+	}
+}
+
+func TestCheck(t *testing.T) {
+	for want, change := range map[string]func(*tune.Config, *data.Set){
+		"beta > 1":           func(c *tune.Config, _ *data.Set) { c.Ranges["beta"] = tune.Range{Low: 0.01, High: 1.5} },
+		"cannot be searched": func(c *tune.Config, _ *data.Set) { c.Ranges["hidden"] = tune.Range{Low: 5, High: 9} },
+		"nothing to search":  func(c *tune.Config, _ *data.Set) { clear(c.Ranges) },
+		"pso":                func(c *tune.Config, _ *data.Set) { c.Method = "annealing" },
+		"validation rows":    func(_ *tune.Config, s *data.Set) { s.Valid = nil },
+	} {
+		c, set := tune.Defaults(models.IRBM, 200, 6), smallSet()
+		change(&c, set)
+		if err := c.Check(set); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

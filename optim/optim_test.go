@@ -1,0 +1,113 @@
+package optim_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cpu"
+	"github.com/harmonium/harmonium/internal/conformance"
+	"github.com/harmonium/harmonium/optim"
+)
+
+// Climbing −(x − 3)² from 0.
+func Example() {
+	p := graph.New("climb")
+	x := p.Setting("x", 0)
+	miss := x.Sub(p.Const(3))
+	gradient := graph.Grad(miss.Mul(miss).Neg(), x)[0]
+	optim.New(optim.Config{Optimizer: optim.SGD, Rate: 0.1}, p.Const(0)).Update(optim.Parameter{Value: x, Gradient: gradient})
+
+	m, err := cpu.New(0).Compile(p)
+	if err != nil {
+		panic(err)
+	}
+	defer m.Close()
+	result := graph.RowVector(0)
+	fmt.Println(m.Run(graph.Clock{}, 50, nil), m.Get("x", result), math.Round(float64(result.Floats[0])))
+	// Output: <nil> <nil> 3
+}
+
+// Two steps from x = (1, −0.05), with the gradients (2, 0) and then (−1, 0), at progress 0 and ½.
+func TestStepsWorkedOutByHand(t *testing.T) {
+	sqrt := func(x float64) float32 { return float32(math.Sqrt(x + 1e-6)) }
+	for name, c := range map[string]struct {
+		config    optim.Config
+		penalised bool
+		want      []float32
+	}{
+		"sgd":         {optim.Config{}, true, []float32{1 + 0.2 - 0.1, -0.05}},
+		"decay":       {optim.Config{Schedule: optim.Linear}, true, []float32{1 + 0.2 - 0.05, -0.05}},
+		"momentum":    {optim.Config{Momentum: 0.25}, true, []float32{1 + 0.2 + 0.1*(0.5-1), -0.05}},
+		"l1":          {optim.Config{L1: 0.3}, true, []float32{1.1 - 0.06, 0}},
+		"l2":          {optim.Config{L2: 0.5}, true, []float32{(0.95+0.2)*0.95 - 0.1, -0.05 * 0.95 * 0.95}},
+		"unpenalised": {optim.Config{L1: 0.3, L2: 0.5}, false, []float32{1.1, -0.05}},
+		"adagrad":     {optim.Config{Optimizer: optim.Adagrad}, true, []float32{1 + 0.2/sqrt(4) - 0.1/sqrt(5), -0.05}},
+		"adagrad l1":  {optim.Config{Optimizer: optim.Adagrad, L1: 1e-4}, true, []float32{1 + 0.1*(2-1e-4)/sqrt(4) - 0.1*(1+1e-4)/sqrt(5), -0.05 + 2*1e-5/sqrt(0)}},
+	} {
+		p := graph.New(name)
+		x := p.Variable("x", graph.RowVector(1, -0.05))
+		c.config.Rate = 0.1
+		optim.New(c.config, p.Input("progress", graph.Shape{Rows: 1, Cols: 1}, graph.Real)).
+			Update(optim.Parameter{Value: x, Gradient: p.Input("g", x.Shape(), graph.Real), Penalised: c.penalised})
+		feed := p.NewFeed(2)
+		copy(feed["g"].Floats, []float32{2, 0, -1, 0})
+		feed["progress"].Floats[1] = 0.5
+		got := conformance.Execute(t, cpu.New(1), p, 2, feed)["x"]
+		conformance.Near(t, name, got, graph.RowVector(c.want...), 1e-6)
+		if name == "l1" && got.Floats[1] != 0 {
+			t.Errorf("L1 left %g, not zero", got.Floats[1])
+		}
+	}
+}
+
+// In the centred model the biases are a′ = a + Wm and b′ = b + Wᵀμ. Centring must equal plain SGD on
+// those, for any objective.
+func TestCentringIsAChangeOfVariables(t *testing.T) {
+	run := func(centred bool) map[string]graph.Matrix {
+		p := graph.New("centring")
+		w := p.Variable("W", graph.Matrix{Shape: graph.Shape{Rows: 3, Cols: 2}, Floats: []float32{0.1, -0.7, 0.4, 0.2, -0.3, 0.9}})
+		mu, m := p.Variable("μ", graph.RowVector(0.2, 0.5, 0.9)), p.Variable("m", graph.RowVector(0.3, 0.6))
+		objective := func(a, b graph.Tensor) graph.Tensor { return a.T().Mul(w.Add(b)).Sigmoid().RowSum().ColSum() }
+		o := optim.New(optim.Config{Optimizer: optim.SGD, Rate: 0.5}, p.Const(0))
+		if centred {
+			a, b := p.Variable("a", graph.RowVector(1, -1, 2)), p.Variable("b", graph.RowVector(0.5, -2))
+			g := graph.Grad(objective(a, b), w, a, b)
+			o.UpdateCentred(optim.Parameter{Value: w, Gradient: g[0]}, optim.Parameter{Value: a, Gradient: g[1]}, optim.Parameter{Value: b, Gradient: g[2]}, mu, m)
+			return conformance.Execute(t, cpu.New(1), p, 1, nil)
+		}
+		a2, b2 := p.Variable("a′", graph.RowVector(1-0.39, -1+0.24, 2+0.45)), p.Variable("b′", graph.RowVector(0.5-0.05, -2+0.77))
+		g := graph.Grad(objective(a2.Sub(m.MatMul(w.T())), b2.Sub(mu.MatMul(w))), w, a2, b2)
+		step := func(x, g graph.Tensor) graph.Tensor { return x.Add(g.Mul(p.Const(0.5))) }
+		next := step(w, g[0])
+		w.Becomes(next)
+		p.Output("a", step(a2, g[1]).Sub(m.MatMul(next.T())))
+		p.Output("b", step(b2, g[2]).Sub(mu.MatMul(next)))
+		return conformance.Execute(t, cpu.New(1), p, 1, nil)
+	}
+	got := run(true)
+	for name, want := range run(false) {
+		conformance.Near(t, name, got[name], want, 1e-6)
+	}
+}
+
+func TestValidate(t *testing.T) {
+	for want, change := range map[string]func(*optim.Config){
+		"unknown optimizer": func(c *optim.Config) { c.Optimizer = "sdg" },
+		"unknown schedule":  func(c *optim.Config) { c.Schedule = "" },
+		"lr is NaN":         func(c *optim.Config) { c.Rate = math.NaN() },
+		"momentum is 1":     func(c *optim.Config) { c.Momentum = 1 },
+		"no momentum":       func(c *optim.Config) { c.Optimizer, c.Momentum = optim.Adagrad, 0.5 },
+		"l1 is -1":          func(c *optim.Config) { c.L1 = -1 },
+		"l2 is +Inf":        func(c *optim.Config) { c.L2 = math.Inf(1) },
+	} {
+		c := optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear}
+		conformance.Must(t, c.Validate())
+		change(&c)
+		if err := c.Validate(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
