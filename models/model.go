@@ -83,7 +83,7 @@ func (m *Model) Validate() error {
 		return err
 	}
 	if m.Visible() < 1 || m.Hidden() < 1 || m.A.Cols != m.Visible() || m.B.Cols != m.Hidden() {
-		return fmt.Errorf("W is %v, a has %d elements and b has %d: W must be visible×hidden, with a bias for each unit", m.W.Shape, m.A.Cols, m.B.Cols)
+		return fmt.Errorf("the weights W are %v, a has %d elements and b has %d: W must be visible×hidden, with a bias for each unit", m.W.Shape, m.A.Cols, m.B.Cols)
 	}
 	if m.Schema.Columns != m.Visible() || m.Schema.Names != nil && len(m.Schema.Names) != m.Visible() {
 		return fmt.Errorf("the description of the columns does not fit %d visible units", m.Visible())

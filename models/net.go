@@ -100,6 +100,15 @@ func (n Net) AtLastUnit(v graph.Tensor) graph.Tensor {
 	return n.depths(n.hiddenInput(v)).Mul(n.fromLastUnit()).RowSum().Bernoulli().Named("z ≥ units")
 }
 
+// InUse is 0 for an iRBM's spare units, and otherwise 1.
+func (n Net) InUse() graph.Tensor {
+	p := n.B.Program()
+	if n.Kind != IRBM {
+		return p.Const(1)
+	}
+	return p.Const(1).Sub(n.spare())
+}
+
 // Tempered returns the net at inverse temperature t: itself at 1, and at 0 independent columns with
 // the biases base.
 func (n Net) Tempered(t, base graph.Tensor) Net {
@@ -114,8 +123,7 @@ func (n Net) hiddenInput(v graph.Tensor) graph.Tensor { return v.MatMul(n.W).Add
 func (n Net) depthScores(x graph.Tensor) graph.Tensor {
 	s := x.Softplus().Sub(n.beta.Mul(n.B.Softplus()).Named("penalty")).CumSum()
 	if p := x.Program(); n.Kind == IRBM {
-		spare := n.Units.Less(p.Count(x.Shape().Cols)).Named("spare")
-		s = s.Add(n.fromLastUnit().Mul(n.tail).Sub(spare.Mul(p.Const(1e30))))
+		s = s.Add(n.fromLastUnit().Mul(n.tail).Sub(n.spare().Mul(p.Const(1e30))))
 	}
 	return s.Named("S")
 }
@@ -125,6 +133,10 @@ func (n Net) depths(x graph.Tensor) graph.Tensor { return n.depthScores(x).Softm
 
 // reach returns q_j = P(z ≥ j | v).
 func (n Net) reach(x graph.Tensor) graph.Tensor { return n.depths(x).TailSum().Named("q") }
+
+func (n Net) spare() graph.Tensor {
+	return n.Units.Less(n.B.Program().Count(n.B.Shape().Cols)).Named("spare")
+}
 
 // fromLastUnit is 1 for an iRBM's last unit and the spare ones.
 func (n Net) fromLastUnit() graph.Tensor {

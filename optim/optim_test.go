@@ -93,6 +93,12 @@ func TestCentringIsAChangeOfVariables(t *testing.T) {
 	}
 }
 
+func TestRunningMean(t *testing.T) {
+	p := graph.New("mean")
+	p.Output("mean", optim.RunningMean(p.Variable("x", graph.RowVector(1, 0)), p.Variable("start", graph.RowVector(0.5, 0))))
+	conformance.Near(t, "mean", conformance.Execute(t, cpu.New(1), p, 2, nil)["mean"], graph.RowVector(1-0.5*0.99*0.99, 0), 1e-7)
+}
+
 func TestValidate(t *testing.T) {
 	for want, change := range map[string]func(*optim.Config){
 		"unknown optimizer": func(c *optim.Config) { c.Optimizer = "sdg" },

@@ -30,9 +30,13 @@ sampling (AIS) in both directions, and the worse NLL is the result.
 		g.choice("split", "test, else valid, else all rows", "`train|valid|test`"),
 		g.text("method", likelihood.Auto, "`auto|exact|ais`"),
 		g.whole("chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains in each direction"),
-		g.whole("steps", fmt.Sprint(likelihood.DefaultSteps), "`N` AIS temperatures"),
+		g.whole("steps", defaultSteps(), "`N` AIS temperatures"),
 		g.toggle("reverse", true, "also anneal down from the rows; --reverse=false does not"),
 	}, computeFlags())
+}
+
+func defaultSteps() string {
+	return fmt.Sprintf("%d, then %d unless the directions agree", likelihood.FirstSteps, likelihood.LastSteps)
 }
 
 func runEval(in *invocation) error {

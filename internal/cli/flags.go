@@ -37,10 +37,9 @@ func (g group) list(name, usage string) cli.Flag {
 	return &cli.StringSliceFlag{Category: string(g), Name: name, Usage: usage}
 }
 
-const (
-	general  group = "General"
-	fromData       = "from the data"
-)
+const general group = "General"
+
+const fromData = "from the data"
 
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
@@ -80,7 +79,7 @@ func trainingFlags(kind models.Kind, k string) []cli.Flag {
 		t.whole("batch", "64", "at most `N` rows in each update, and N persistent chains"),
 		t.whole("epochs", fromData, "`N` passes over the training rows"),
 		t.choice("optimizer", "sgd", "`sgd|adagrad`"),
-		t.number("lr", "0.05", "the learning `RATE`"),
+		t.number("lr", "0.1", "the learning `RATE`"),
 		t.choice("schedule", "linear", "`constant|linear`: linear takes the rate down to zero"),
 		t.number("momentum", "0", "SGD's momentum, a `FRACTION`"),
 		t.number("l1", fromData, "the `WEIGHT` of the L1 penalty"),

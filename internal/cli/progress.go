@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/vbauerster/mpb/v8"
@@ -19,6 +20,8 @@ type progress struct {
 	io.Writer
 	title         string
 	start, latest time.Time
+	done          int
+	left          atomic.Int64  // a time.Duration, which the bar reads from its own goroutine
 	bars          *mpb.Progress // nil without a terminal
 	bar           *mpb.Bar
 }
@@ -29,21 +32,26 @@ func (in *invocation) progress(title string) *progress {
 		p.bars = mpb.New(mpb.WithOutput(file), mpb.WithWidth(40))
 		p.bar = p.bars.AddBar(0,
 			mpb.PrependDecorators(decor.Name(title+" ")),
-			mpb.AppendDecorators(decor.Percentage(), decor.Name("  ETA "), decor.AverageETA(decor.ET_STYLE_GO)))
+			mpb.AppendDecorators(decor.Percentage(), decor.Name("  ETA "), decor.Any(func(decor.Statistics) string { return time.Duration(p.left.Load()).String() })))
 		p.Writer = p.bars
 	}
 	return p
 }
 
 func (p *progress) advance(done, total int) {
+	if done < p.done { // a longer attempt has begun
+		p.start = time.Now()
+	}
+	p.done = done
+	left := time.Duration(float64(time.Since(p.start)) * float64(total-done) / float64(done)).Round(time.Second)
+	p.left.Store(int64(left))
 	switch {
 	case p.bar != nil:
 		p.bar.SetTotal(int64(total), false)
 		p.bar.SetCurrent(int64(done))
 	case time.Since(p.latest) >= plainInterval:
 		p.latest = time.Now()
-		left := time.Duration(float64(time.Since(p.start)) * float64(total-done) / float64(done))
-		fmt.Fprintf(p, "%s: %.0f%%, about %v left\n", p.title, 100*float64(done)/float64(total), left.Round(time.Second))
+		fmt.Fprintf(p, "%s: %.0f%%, about %v left\n", p.title, 100*float64(done)/float64(total), left)
 	}
 }
 

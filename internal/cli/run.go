@@ -26,7 +26,7 @@ func runFlags() []cli.Flag {
 		g.choice("out", "a new one under runs/", "the run's `FOLDER`"),
 		g.toggle("force", false, "replace the run in that folder"),
 		g.whole("eval-chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains for the final score"),
-		g.whole("eval-steps", fmt.Sprint(likelihood.DefaultSteps), "`N` AIS steps for the final score"),
+		g.whole("eval-steps", defaultSteps(), "`N` AIS steps for the final score"),
 	}
 }
 
@@ -40,7 +40,7 @@ type run struct {
 
 func (in *invocation) prepareRun() (*run, error) {
 	b, err := in.backend()
-	r := &run{invocation: in, backend: b, scoring: likelihood.Options{Chains: likelihood.DefaultChains, Steps: likelihood.DefaultSteps}}
+	r := &run{invocation: in, backend: b, scoring: likelihood.Options{Chains: likelihood.DefaultChains}}
 	in.override(r.scoringSettings())
 	if err := cmp.Or(err, in.positive("eval-chains", "eval-steps"), usage(r.scoring.Validate()), in.checkFolder()); err != nil {
 		return nil, err
@@ -56,6 +56,9 @@ func (r *run) scoringSettings() map[string]any {
 // settings returns all that is needed to repeat the run from any working folder.
 func (r *run) settings(groups ...map[string]any) map[string]any {
 	all := r.scoringSettings()
+	if r.scoring.Steps == 0 {
+		delete(all, "eval-steps")
+	}
 	for _, g := range groups {
 		maps.Copy(all, g)
 	}

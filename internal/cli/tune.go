@@ -76,7 +76,7 @@ func runTune(in *invocation) error {
 }
 
 func (r *run) search(f folder, c tune.Config) (found tune.Result, err error) {
-	r.note("searching by %s in %d trials: %s", c.Method, c.Trials, strings.Join(formatRanges(c.Ranges), " "))
+	r.note("searching by %s in %d trials of %d epochs: %s", c.Method, c.Trials, c.SearchEpochs, strings.Join(formatRanges(c.Ranges, 4), " "))
 	err = f.journal(trialsFile, func(add func(any) error) error {
 		bar := r.progress("searching")
 		defer bar.close()
@@ -119,7 +119,7 @@ func (r *run) searchConfig() (c tune.Config, settings map[string]any, err error)
 
 	settings = r.settings(search, c.Train.Settings())
 	maps.DeleteFunc(settings, func(name string, _ any) bool { _, searched := c.Ranges[name]; return searched })
-	settings["range"] = formatRanges(c.Ranges)
+	settings["range"] = formatRanges(c.Ranges, -1)
 	if c.Paper {
 		settings["preset"] = "paper"
 	}
@@ -151,10 +151,12 @@ func (r *run) applyRanges(ranges map[string]tune.Range) error {
 	return nil
 }
 
-func formatRanges(ranges map[string]tune.Range) []string {
+// formatRanges writes ranges as --range takes them, to so many digits, or exactly if that is −1.
+func formatRanges(ranges map[string]tune.Range, digits int) []string {
+	number := func(v float64) string { return strconv.FormatFloat(v, 'g', digits, 64) }
 	var texts []string
 	for _, name := range slices.Sorted(maps.Keys(ranges)) {
-		texts = append(texts, fmt.Sprintf("%s=%v:%v", name, ranges[name].Low, ranges[name].High))
+		texts = append(texts, name+"="+number(ranges[name].Low)+":"+number(ranges[name].High))
 	}
 	return texts
 }

@@ -28,9 +28,16 @@ const (
 )
 
 const (
-	// DefaultChains and DefaultSteps are the length of AIS unless another is given.
-	DefaultChains, DefaultSteps = 128, 10000
-	maxChains, maxSteps         = 1 << 20, 1 << 30
+	// DefaultChains is the number of AIS chains unless another is given.
+	DefaultChains = 64
+	// FirstSteps is the length of AIS unless another is given.
+	FirstSteps = 3000
+	// LastSteps is the length with which AIS then starts again if a doubt remains, or if its directions
+	// differ by more than closeAgreement nats.
+	LastSteps      = 30000
+	closeAgreement = 0.1
+
+	maxChains, maxSteps = 1 << 20, 1 << 30
 
 	// agreement is how far apart, in nats, estimates of ln Z may be for a result to be reliable.
 	agreement = 1.0
@@ -86,7 +93,7 @@ func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.
 	if err := cmp.Or(o.Validate(), m.Validate(), m.CheckRows(rows)); err != nil {
 		return Result{}, err
 	}
-	o.Chains, o.Steps = cmp.Or(o.Chains, DefaultChains), cmp.Or(o.Steps, DefaultSteps)
+	o.Chains = cmp.Or(o.Chains, DefaultChains)
 	if o.Progress == nil {
 		o.Progress = func(int, int) {}
 	}
@@ -123,7 +130,7 @@ func (o Options) choose(m *models.Model) string {
 		return o.Method
 	case units > autoUnits:
 		return AIS
-	case o.Method == Cheapest && 1<<units > 8*int64(o.Chains)*int64(o.Steps): // a step costs some four states, each way
+	case o.Method == Cheapest && 1<<units > 8*int64(o.Chains)*int64(cmp.Or(o.Steps, FirstSteps)): // a step costs some four states, each way
 		return AIS
 	}
 	return Exact
@@ -135,9 +142,25 @@ func (r *Result) anneal(ctx context.Context, b graph.Backend, m *models.Model, r
 	if err != nil {
 		return err
 	}
-	if r.LogZ, r.Annealing, err = estimate(ctx, b, m, rows, o); err != nil {
-		return err
+	lengths := []int{FirstSteps, LastSteps}
+	if o.Steps > 0 {
+		lengths = []int{o.Steps}
 	}
+	start := *r
+	for _, o.Steps = range lengths {
+		*r = start
+		if r.LogZ, r.Annealing, err = estimate(ctx, b, m, rows, o); err != nil {
+			return err
+		}
+		if r.judge(weight, bound); r.Doubt == "" && math.Abs(r.LogZ-*r.LogZReverse) <= closeAgreement {
+			break
+		}
+	}
+	return nil
+}
+
+// judge derives the NLL from the estimates and from a lower bound on ln Z, and checks them.
+func (r *Result) judge(weight, bound float64) {
 	r.NLLForward, r.Stderr = r.LogZ-weight, math.Hypot(r.Stderr, (r.LogZHigh-r.LogZ)/3)
 	r.NLL = max(r.LogZ, bound) - weight
 	if r.LogZReverse != nil {
@@ -154,7 +177,6 @@ func (r *Result) anneal(ctx context.Context, b graph.Backend, m *models.Model, r
 	case r.ESS < minESS:
 		r.Doubt = fmt.Sprintf("the effective number of chains is only %.1f", r.ESS)
 	}
-	return nil
 }
 
 // minESS is the fewest effective chains from which a standard error means anything.

@@ -48,7 +48,7 @@ func Defaults(kind models.Kind, rows, columns int) Config {
 	c := Config{
 		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01,
 		Rule: PCD, K: 10, Batch: 64, Center: true, Seed: 1,
-		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.05, Schedule: optim.Linear},
+		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear},
 	}
 	// The penalty follows the number of weights per row. Much more of it, and the small first weights
 	// would never leave zero, least of all with few columns to pull on them.

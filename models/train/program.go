@@ -56,7 +56,9 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 
 	p.Section("optimiser")
 	if o := optim.New(c.Config, progress); c.Center {
-		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), mean(net.HiddenMeans(v), shares))
+		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
+		hidden := optim.RunningMean(mean(net.HiddenMeans(v), shares), net.InUse().Mul(p.Const(0.5))).Named("m")
+		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), hidden)
 	} else {
 		o.Update(w, a, b)
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
 	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/likelihood"
@@ -22,7 +24,11 @@ const (
 	RMSE     = "rmse" // of reconstructing the validation rows
 )
 
-const maxTrials = 1 << 20
+const (
+	maxTrials = 1 << 20
+	// maxRateFactor keeps a very short candidate's rate from making it diverge.
+	maxRateFactor = 3
+)
 
 // Range is the bounds of a setting, both included.
 type Range struct{ Low, High float64 }
@@ -34,8 +40,9 @@ type Config struct {
 	// Ranges is keyed by the names in [train.Config.Settings].
 	Ranges map[string]Range
 
-	Method         string // one of [metaheur.Names]
-	Paper          bool   // the method has the settings of Passos and Papa's Table I
+	Method string // one of [metaheur.Names]
+	// Paper gives the method the settings of Passos and Papa's Table I, and candidates the winner's rate.
+	Paper          bool
 	Agents, Trials int
 	Objective      string
 	// SearchEpochs, AISChains and AISSteps set the cost of each candidate.
@@ -45,17 +52,18 @@ type Config struct {
 // Defaults returns a search for training rows of the given number and width.
 func Defaults(kind models.Kind, rows, columns int) Config {
 	t := train.Defaults(kind, rows, columns)
-	t.K, t.Epochs = 5, min(t.Epochs, t.EpochsFor(8000, rows))
+	t.K, t.Epochs = 3, min(t.Epochs, t.EpochsFor(10000, rows))
 	c := Config{
-		Train: t, Ranges: map[string]Range{"lr": {0.01, 0.5}, "l1": {1e-5, 1e-2}},
+		// Short trainings favour too little L1, so its range stays near what suits a long one.
+		Train: t, Ranges: map[string]Range{"lr": {0.02, 0.2}, "l1": {t.L1, 4 * t.L1}},
 		Method: "pso", Agents: 6, Trials: 24, Objective: ValidNLL,
-		SearchEpochs: min(t.Epochs, t.EpochsFor(1200, rows)), AISChains: 32, AISSteps: 2000,
+		SearchEpochs: min(t.Epochs, t.EpochsFor(1500, rows)), AISChains: 16, AISSteps: 3000,
 	}
 	if kind != models.IRBM {
-		c.Ranges["hidden"] = Range{float64(t.Hidden / 4), float64(t.Hidden)}
+		c.Ranges["hidden"] = Range{float64(t.Hidden / 2), float64(t.Hidden)}
 	}
 	if kind != models.RBM {
-		c.Ranges["beta"] = Range{1.001, 1.5}
+		c.Ranges["beta"] = Range{1.001, 1.05}
 	}
 	return c
 }
@@ -143,6 +151,18 @@ func (c Config) with(params metaheur.Params) train.Config {
 		}
 	}
 	return c.Train
+}
+
+// candidate returns the short training that stands in for the winner's. The best rate falls with the
+// square root of a training's length, so a searched rate is raised to match. Otherwise the search
+// would choose one that ruins the long training.
+func (c Config) candidate(id int, params metaheur.Params) train.Config {
+	t := c.with(params)
+	if _, searched := params["lr"]; searched && !c.Paper {
+		t.Rate *= min(math.Sqrt(float64(t.Epochs)/float64(c.SearchEpochs)), maxRateFactor)
+	}
+	t.Epochs, t.EvalEvery, t.Seed = c.SearchEpochs, 0, graph.Derive(t.Seed, "trial", id)
+	return t
 }
 
 func (c Config) method() (metaheur.Method, error) {

@@ -51,8 +51,7 @@ func Search(ctx context.Context, b graph.Backend, set *data.Set, c Config, onTri
 
 // try trains and scores one candidate.
 func (c Config) try(ctx context.Context, b graph.Backend, set *data.Set, id int, params metaheur.Params) (score float64, updates int, err error) {
-	t := c.with(params)
-	t.Epochs, t.EvalEvery, t.Seed = c.SearchEpochs, 0, graph.Derive(t.Seed, "trial", id)
+	t := c.candidate(id, params)
 	fitted, err := train.Fit(ctx, b, set, t, train.Observer{})
 	if err != nil {
 		return 0, fitted.Updates, err

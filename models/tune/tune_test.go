@@ -3,12 +3,14 @@ package tune_test
 import (
 	"context"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/internal/conformance"
 	"github.com/harmonium/harmonium/metaheur"
@@ -101,6 +103,21 @@ func TestDivergedCandidatesFailAndTheSearchGoesOn(t *testing.T) {
 	}
 	if failed == 0 || found.Best.Params["lr"] > 2 {
 		t.Errorf("%d failed, and the best is %+v", failed, found.Best)
+	}
+}
+
+func TestACandidateIsTheWinnersTrainingCutShortAtAHigherRate(t *testing.T) {
+	for paper, factor := range map[bool]float64{false: 2, true: 1} {
+		c, set := tune.Defaults(models.RBM, 200, 6), smallSet()
+		c.Trials, c.Train.Epochs, c.SearchEpochs, c.Paper, c.Ranges["hidden"] = 1, 20, 5, paper, tune.Range{Low: 2, High: 5}
+		found := search(t, set, c)
+		short := found.Winner
+		short.Epochs, short.Rate, short.Seed = 5, factor*short.Rate, graph.Derive(short.Seed, "trial", 1)
+		fitted, err := train.Fit(context.Background(), cpu.New(1), set, short, train.Observer{})
+		conformance.Must(t, err)
+		if want := conformance.NewTruth(fitted.Model).NLL(set.Valid); math.Abs(*found.Best.Score-want) > 1e-5 {
+			t.Errorf("paper %t: the score is %g, want %g", paper, *found.Best.Score, want)
+		}
 	}
 }
 
