@@ -21,5 +21,7 @@ bench:
 generate:
 	go generate ./...
 
+include graph/cuda/toolkit/cuda.mk
+
 $(LINTER):
 	GOBIN=$(CURDIR)/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0

@@ -62,7 +62,7 @@ type machine struct {
 
 // Compile implements [graph.Backend].
 func (b *Backend) Compile(p *graph.Program) (graph.Machine, error) {
-	compiled, err := plan.Compile(p)
+	compiled, err := plan.Compile(p, plan.Target{})
 	if err != nil {
 		return nil, err
 	}

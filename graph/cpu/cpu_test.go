@@ -23,7 +23,7 @@ func TestEveryInstructionSetAgreesWithTheReference(t *testing.T) {
 
 func TestThreadsChangeNoBit(t *testing.T) {
 	size := conformance.Size{Rows: 150, Cols: 333, Units: 211}
-	for _, c := range append(conformance.Ops(), conformance.Programs()...) {
+	for _, c := range conformance.Cases() {
 		want := c.States(t, cpu.New(1), size)
 		for _, threads := range []int{2, 5} {
 			t.Run(fmt.Sprint(c.Name, threads), func(t *testing.T) {

@@ -2,30 +2,35 @@
 package device
 
 import (
-	"errors"
 	"fmt"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
+	"github.com/harmonium/harmonium/graph/cuda"
 	"github.com/harmonium/harmonium/graph/reference"
 )
 
 // MaxThreads is the most threads that can be asked for.
 const MaxThreads = 1024
 
-// Open returns the back end "cpu" or "reference", or for "auto" the fastest there is. If threads is 0
-// it uses every core.
+// Open returns the back end "cpu", "cuda" or "reference". "auto" is CUDA if that can be used, and
+// otherwise the CPU. If threads is 0 the CPU uses every core.
 func Open(name string, threads int) (graph.Backend, error) {
 	if threads < 0 || threads > MaxThreads {
 		return nil, fmt.Errorf("threads is %d: give 1 to %d, or 0 for every core", threads, MaxThreads)
 	}
 	switch name {
-	case "auto", "cpu":
+	case "auto":
+		if b, err := cuda.Open(); err == nil {
+			return b, nil
+		}
 		return cpu.New(threads), nil
+	case "cpu":
+		return cpu.New(threads), nil
+	case "cuda":
+		return cuda.Open()
 	case "reference":
 		return reference.Backend{}, nil
-	case "cuda":
-		return nil, errors.New("this version has no CUDA back end: use the device cpu")
 	}
-	return nil, fmt.Errorf("unknown device %q: choose auto, cpu or reference", name)
+	return nil, fmt.Errorf("unknown device %q: choose auto, cpu, cuda or reference", name)
 }

@@ -32,12 +32,27 @@ func (p *Plan) allocate() {
 	}
 
 	free := map[Slot][]*Slot{}
-	for _, v := range order {
+	release := func(a *Value) { free[a.Slot.kind()] = append(free[a.Slot.kind()], a.Slot) }
+	var spent []*Value // global values that other threads may be reading until the stage ends
+	for i, v := range order {
+		if i > 0 && at[v].stage != at[order[i-1]].stage {
+			for _, a := range spent {
+				release(a)
+			}
+			spent = nil
+		}
 		kind := Slot{Scope: scope[v], Shape: v.Shape, Type: v.Type}
+		if v.Op == HalfBits || v.Op == HalfPair {
+			kind.Halves = v.Op
+		}
 		var dying []*Value
-		for _, a := range v.reads() {
-			if lastUser[a] == v && scope[a] != Global && !slices.Contains(dying, a) {
+		for j, a := range v.reads() {
+			switch {
+			case lastUser[a] != v || slices.Index(v.reads(), a) != j:
+			case scope[a] != Global:
 				dying = append(dying, a)
+			case a.Op != graph.Read && at[a].stage >= len(p.Setup):
+				spent = append(spent, a)
 			}
 		}
 		replaced := slices.IndexFunc(dying, func(a *Value) bool { return a.Slot.kind() == kind && (v.Op != Product || a != v.Args[0]) })
@@ -53,7 +68,7 @@ func (p *Plan) allocate() {
 		}
 		for _, a := range dying {
 			if a.Slot != v.Slot {
-				free[a.Slot.kind()] = append(free[a.Slot.kind()], a.Slot)
+				release(a)
 			}
 		}
 	}

@@ -26,7 +26,7 @@ func fuse(values []*Value) []*Value {
 				if m.Shape != v.Shape || len(m.Args) != 2 {
 					continue
 				}
-				if only(m, Product) && c.Cols == v.Cols {
+				if only(m, Product) && !m.Apart && c.Cols == v.Cols {
 					v.Op, v.Args = Product, []*Value{m.Args[0], m.Args[1], c}
 					break
 				}

@@ -10,6 +10,7 @@ import (
 // lowering translates nodes to values. It drops broadcasts, so a value can be smaller than its node:
 // arithmetic on a repeated scalar or vector is then done once.
 type lowering struct {
+	target Target
 	values []*Value
 	known  map[signature]*Value
 }
@@ -23,12 +24,12 @@ type signature struct {
 	number uint32
 }
 
-func lower(p *graph.Program) ([]*Value, error) {
+func lower(p *graph.Program, target Target) ([]*Value, error) {
 	updates, nodes, err := p.Inspect()
 	if err != nil {
 		return nil, err
 	}
-	l := &lowering{known: map[signature]*Value{}}
+	l := &lowering{target: target, known: map[signature]*Value{}}
 	lowered := map[*graph.Node]*Value{}
 	for _, n := range nodes {
 		args := make([]*Value, len(n.Args))
@@ -103,9 +104,10 @@ func (l *lowering) reduction(op graph.Op, x *Value) *Value {
 	case graph.RowSum:
 		return l.unary(op, x, column)
 	case graph.ColSum:
-		g := granule(x.Rows)
-		blocks := l.unary(BlockSum, x, graph.Shape{Rows: (x.Rows + g - 1) / g, Cols: x.Cols})
-		return l.unary(Total, blocks, graph.Shape{Rows: 1, Cols: x.Cols})
+		if g := granule(x.Rows); !l.target.Sums {
+			x = l.unary(BlockSum, x, graph.Shape{Rows: (x.Rows + g - 1) / g, Cols: x.Cols})
+		}
+		return l.add(Value{Op: Total, Args: []*Value{x}, Shape: graph.Shape{Rows: 1, Cols: x.Cols}, Apart: l.target.Sums})
 	case graph.CumSum, graph.TailSum:
 		return l.unary(op, x, x.Shape)
 	}
@@ -123,7 +125,11 @@ func (l *lowering) product(a, b *Value) *Value {
 	if s, rest := scaled(b); s != nil {
 		return l.each(graph.Mul, s, l.product(a, rest))
 	}
-	return l.add(Value{Op: Product, Args: []*Value{a, l.floats(b)}, Shape: graph.Shape{Rows: a.Rows, Cols: b.Cols}})
+	b, apart := l.floats(b), l.target.Product != nil && l.target.Product(a, b.Cols)
+	if apart && a.Type == graph.Binary {
+		a, b = l.unary(HalfBits, a, a.Shape), l.unary(HalfPair, b, b.Shape)
+	}
+	return l.add(Value{Op: Product, Args: []*Value{a, b}, Shape: graph.Shape{Rows: a.Rows, Cols: b.Cols}, Apart: apart})
 }
 
 func (l *lowering) transpose(x *Value) *Value {
@@ -139,12 +145,13 @@ func (l *lowering) transpose(x *Value) *Value {
 	return l.add(Value{Op: graph.Transpose, Args: []*Value{x}, Shape: graph.Shape{Rows: x.Cols, Cols: x.Rows}, Type: x.Type})
 }
 
-// scaled splits a scalar times a matrix into the two. Otherwise it returns nil.
+// scaled splits a scalar times a leaf or a transpose into the two. Otherwise it returns nil: a
+// matrix that is computed anyway is cheaper to scale on the way.
 func scaled(x *Value) (scalar, rest *Value) {
 	if x.Op == graph.Mul {
 		for i, a := range x.Args {
-			if isScalar(a) {
-				return a, x.Args[1-i]
+			if rest = x.Args[1-i]; isScalar(a) && (rest.Op == graph.Read || rest.Op == graph.Transpose) {
+				return a, rest
 			}
 		}
 	}

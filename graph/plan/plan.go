@@ -27,9 +27,22 @@ const (
 	Total    graph.Op = "total"
 	// Product is a × b, plus c if there is a third operand. a may be bits.
 	Product graph.Op = "product"
+	// HalfBits and HalfPair prepare a product of bits for float16 hardware. HalfPair splits the right
+	// factor into a high and a low half, one above the other, and HalfBits repeats the bits to match.
+	HalfBits graph.Op = "halfbits"
+	HalfPair graph.Op = "halfpair"
 	// Store overwrites the state Leaf, after everything that reads its old value.
 	Store graph.Op = "store"
 )
+
+// Target says which ops a back end would rather compute apart, for all rows at once. The zero value
+// leaves all of them in their stages.
+type Target struct {
+	// Sums makes each column sum one Total of all rows.
+	Sums bool
+	// Product, unless nil, chooses products by their left factor and their number of columns.
+	Product func(left *Value, cols int) bool
+}
 
 // Plan is one step of a program.
 type Plan struct {
@@ -43,6 +56,7 @@ type Plan struct {
 
 // Stage is a list of kernels over the same rows.
 type Stage struct {
+	// Rows is zero for a stage of values that are computed apart.
 	Rows int
 	// Granule is the number of rows that must stay together in one thread.
 	Granule int
@@ -61,6 +75,7 @@ type Value struct {
 	Type  graph.Type
 	Label string
 	Slot  *Slot
+	Apart bool // see Target
 
 	Leaf   *graph.Leaf // of Read and Store
 	Const  float32     // of Const
@@ -87,11 +102,13 @@ type Slot struct {
 	Scope Scope
 	graph.Shape
 	Type graph.Type
+	// Halves is HalfBits or HalfPair if the slot holds the results of that op.
+	Halves graph.Op
 }
 
 // Compile lowers, fuses and schedules a program.
-func Compile(p *graph.Program) (*Plan, error) {
-	values, err := lower(p)
+func Compile(p *graph.Program, target Target) (*Plan, error) {
+	values, err := lower(p, target)
 	if err != nil {
 		return nil, err
 	}
@@ -106,20 +123,16 @@ func (p *Plan) Stages() []*Stage { return slices.Concat(p.Setup, p.Step) }
 
 // Local tells whether each row of v needs only the same row of its i-th operand.
 func (v *Value) Local(i int) bool {
-	switch v.Op {
-	case graph.Transpose, Total:
-		return false
-	case Product:
-		if i == 1 {
-			return false
-		}
-	}
-	return v.Args[i].Rows == v.span()
+	across := v.Apart || v.Args[i].Apart || v.Op == graph.Transpose || v.Op == Total || v.Op == Product && i == 1
+	return !across && v.Args[i].Rows == v.span()
 }
 
 // span is the number of rows that computing v goes through.
 func (v *Value) span() int {
-	if v.Op == BlockSum {
+	switch {
+	case v.Apart:
+		return 0
+	case v.Op == BlockSum:
 		return v.Args[0].Rows
 	}
 	return v.Rows

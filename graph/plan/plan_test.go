@@ -21,7 +21,7 @@ func Example() {
 	v := p.Input("v", graph.Shape{Rows: 8, Cols: 5}, graph.Binary)
 	w, b := p.State("W", graph.Shape{Rows: 5, Cols: 3}, graph.Real), p.State("b", graph.Shape{Rows: 1, Cols: 3}, graph.Real)
 	p.State("h", graph.Shape{Rows: 8, Cols: 3}, graph.Binary).Becomes(v.MatMul(w).Add(b).Sigmoid().Bernoulli())
-	compiled, err := plan.Compile(p)
+	compiled, err := plan.Compile(p, plan.Target{})
 	if err != nil {
 		panic(err)
 	}
@@ -46,7 +46,7 @@ func TestAChainIsOneStageWhoseMemoryDoesNotGrowWithK(t *testing.T) {
 		for _, k := range []int{20, 60} {
 			c := train.Defaults(kind, 1000, 30)
 			c.K = k
-			p, err := plan.Compile(train.Program(models.New(kind, 30, 20, 1.1), c, c.Batch))
+			p, err := plan.Compile(train.Program(models.New(kind, 30, 20, 1.1), c, c.Batch), plan.Target{})
 			conformance.Must(t, err)
 			if n := len(stagesWith(p.Step, plan.Draw)); n != 1 {
 				t.Errorf("%s draws in %d stages:\n%s", kind, n, p)
@@ -61,7 +61,7 @@ func TestAChainIsOneStageWhoseMemoryDoesNotGrowWithK(t *testing.T) {
 
 func TestAISNeverTouchesTheWeightsAsAWhole(t *testing.T) {
 	for _, kind := range conformance.Kinds() {
-		p, err := plan.Compile(likelihood.Program(models.New(kind, 30, 20, 1.1), 7, 8))
+		p, err := plan.Compile(likelihood.Program(models.New(kind, 30, 20, 1.1), 7, 8), plan.Target{})
 		conformance.Must(t, err)
 		if len(p.Step) != 2 || p.Step[0].Rows != 1 || p.Step[1].Rows != 7 || len(stagesWith(p.Setup, graph.Transpose)) != 1 {
 			t.Errorf("want one stage of vectors and one of chains:\n%s", p)
@@ -74,7 +74,7 @@ func TestAnUnknownOpIsNamed(t *testing.T) {
 	p.Setting("x", 1)
 	x, _ := p.Leaf("x")
 	x.Next = gorgonia.Must(gorgonia.Tanh(x.Node))
-	if _, err := plan.Compile(p); err == nil || !strings.Contains(err.Error(), `"tanh"`) {
+	if _, err := plan.Compile(p, plan.Target{}); err == nil || !strings.Contains(err.Error(), `"tanh"`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
-	"github.com/harmonium/harmonium/graph/cpu"
+	"github.com/harmonium/harmonium/graph/device"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
@@ -29,16 +29,13 @@ import (
 //go:embed peers.py
 var peersScript string
 
-const (
-	aisChains, aisSteps = 256, 1000
-	// Like the peers, each job is timed a few times, and the best counts.
-	repeats = 3
-)
+// Like the peers, each job is timed a few times, and the best counts.
+const repeats = 3
 
 type bench struct {
-	backend         graph.Backend
-	set             *data.Set
-	hidden, updates int
+	backend                        graph.Backend
+	set                            *data.Set
+	hidden, updates, chains, steps int
 }
 
 // job is one row of the table. run returns how many updates or steps it made.
@@ -56,15 +53,18 @@ func main() {
 	threads := flag.Int("threads", 0, "threads, or 0 for every core")
 	hidden := flag.Int("hidden", 500, "hidden units")
 	updates := flag.Int("updates", 1500, "updates in a training, rounded up to whole epochs")
+	chains := flag.Int("chains", 256, "AIS chains")
+	steps := flag.Int("steps", 1000, "AIS steps")
+	where := flag.String("device", "cpu", "cpu or cuda")
 	flag.Parse()
 	set := must(data.Load(context.Background(), data.Source{Data: *name}))
-	b := bench{cpu.New(*threads), set, *hidden, *updates}
+	b := bench{must(device.Open(*where, *threads)), set, *hidden, *updates, *chains, *steps}
 	if *profile != "" {
 		must(0, pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
 
-	fmt.Printf("%s, %d×%d, %s, %d threads; µs per update or step\n\n", *name, set.Train.Columns(), b.hidden, b.backend.Name(), b.backend.Slots())
+	fmt.Printf("%s, %d×%d, %s; µs per update or step\n\n", *name, set.Train.Columns(), b.hidden, b.backend.Name())
 	fmt.Println("| Work | harmonium | Peers | Ratio to the fastest |\n|---|---|---|---|")
 	for _, j := range b.jobs() {
 		if !must(regexp.MatchString(*only, j.name)) {
@@ -86,8 +86,8 @@ func (b bench) jobs() []job {
 				trained = b.fit(b.config(kind, 10)).Model
 			}
 			_, err := likelihood.Evaluate(context.Background(), b.backend, trained, b.set.Train.Select([]int{0}),
-				likelihood.Options{Method: likelihood.AIS, Chains: aisChains, Steps: aisSteps, ForwardOnly: true})
-			return aisSteps, err
+				likelihood.Options{Method: likelihood.AIS, Chains: b.chains, Steps: b.steps, ForwardOnly: true})
+			return b.steps, err
 		}
 	}
 	fit := func(c train.Config) func() (int, error) {
@@ -105,8 +105,8 @@ func (b bench) jobs() []job {
 		{"oRBM, PCD-10", "train --k 10 --model orbm", fit(plain(models.ORBM, 10))},
 		{"RBM, PCD-1", "train --k 1", fit(plain(models.RBM, 1))},
 		{"oRBM, PCD-1", "train --k 1 --model orbm", fit(plain(models.ORBM, 1))},
-		{"RBM, AIS", fmt.Sprint("ais --batch ", aisChains), anneal(models.RBM)},
-		{"oRBM, AIS", fmt.Sprint("ais --model orbm --batch ", aisChains), anneal(models.ORBM)},
+		{"RBM, AIS", fmt.Sprint("ais --batch ", b.chains), anneal(models.RBM)},
+		{"oRBM, AIS", fmt.Sprint("ais --model orbm --batch ", b.chains), anneal(models.ORBM)},
 		{"RBM, PCD-10, centred with L1", "", fit(b.config(models.RBM, 10))},
 		{"RBM, PCD-10, centred ADAGRAD with L1", "", fit(adagrad)},
 		{"iRBM, PCD-10, centred with L1", "", fit(b.config(models.IRBM, 10))},
@@ -136,11 +136,15 @@ func (j job) time() float64 {
 
 // compare runs the peers, and returns the last two cells of the row.
 func (b bench) compare(python string, j job, ours float64) string {
-	args := fmt.Sprintf("- %s --visible %d --hidden %d", j.peers, b.set.Train.Columns(), b.hidden)
+	where, _, _ := strings.Cut(b.backend.Name(), "/")
+	args := fmt.Sprintf("- %s --visible %d --hidden %d --device %s", j.peers, b.set.Train.Columns(), b.hidden, where)
 	cmd := exec.Command(python, strings.Fields(args)...)
 	cmd.Stdin, cmd.Stderr = strings.NewReader(peersScript), os.Stderr
 	var times map[string]float64
 	must(0, json.Unmarshal(must(cmd.Output()), &times))
+	if len(times) == 0 {
+		return "none ran | "
+	}
 	var cells []string
 	for _, name := range slices.Sorted(maps.Keys(times)) {
 		cells = append(cells, fmt.Sprintf("%s %.0f", name, times[name]))

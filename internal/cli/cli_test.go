@@ -200,7 +200,7 @@ func TestBadInputGetsOneErrorAndChangesNothing(t *testing.T) {
 		{"train --batch 0" + rows, 2, "batch is 0"},
 		{"train --hidden 2000000000" + rows, 2, "hidden is"},
 		{"train --binarize" + rows, 2, "needs a value"},
-		{"train --device cuda" + rows, 2, "CUDA"},
+		{"train --device cuda" + rows, 1, "make cuda"},
 		{"train rows.csv", 2, "--data"},
 		{"train --config key.toml" + rows + force, 2, `key.toml: unknown key "epoch"`},
 		{"train --config value.toml" + rows, 2, "epochs cannot be"},
@@ -275,6 +275,9 @@ func TestGraphAndHelp(t *testing.T) {
 			}
 			if plan := succeed(t, line+" --format plan --columns 9"); !strings.Contains(plan, "product(") || !strings.Contains(plan, "64×9") {
 				t.Errorf("%s: %s", line, plan)
+			}
+			if source := succeed(t, line+" --format cuda"); !strings.Contains(source, "__global__") || !strings.Contains(source, "grid of 64") {
+				t.Errorf("%s: %s", line, source)
 			}
 		}
 	}

@@ -51,7 +51,7 @@ func outputFlags() []cli.Flag {
 func computeFlags() []cli.Flag {
 	return append(outputFlags(),
 		&cli.Int64Flag{Category: string(general), Name: "seed", Value: 1, Usage: "the same `SEED` gives the same bytes"},
-		general.text("device", "auto", "`auto|cpu|reference`"),
+		general.text("device", "auto", "`auto|cpu|cuda|reference`"),
 		general.whole("threads", "every core", "`N` threads; results do not depend on it"),
 	)
 }

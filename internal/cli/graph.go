@@ -8,6 +8,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cuda"
 	"github.com/harmonium/harmonium/graph/plan"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/likelihood"
@@ -18,13 +19,14 @@ func graphCommand() *cli.Command {
 	const g group = "Dump"
 	return command(&cli.Command{
 		Name: "graph", Usage: "Dump a model's graphs, or the kernels compiled from them",
-		Description: `Prints the expression graph for Graphviz, or the plan of fused kernels. It needs no data.
+		Description: `Prints the expression graph for Graphviz, the plan of fused kernels, or their CUDA C.
+It needs no data.
 
   harmonium graph --model irbm --stage gibbs | dot -Tsvg > gibbs.svg
   harmonium graph --stage train --optimizer adagrad --format plan`,
 	}, runGraph, []cli.Flag{
 		g.text("stage", "train", "`free-energy|gibbs|train|ais`"),
-		g.text("format", "dot", "`dot|plan`"),
+		g.text("format", "dot", "`dot|plan|cuda`"),
 		&cli.IntFlag{Category: string(g), Name: "columns", Value: 784, Usage: "`N` visible units, unless --data gives them"},
 		g.choice("out", "standard output", "a `FILE`"),
 	}, dataFlags(), trainingFlags(models.RBM, "1"), outputFlags())
@@ -87,11 +89,17 @@ func dump(p *graph.Program, format string) (string, error) {
 	case "dot":
 		return p.DOT()
 	case "plan":
-		compiled, err := plan.Compile(p)
+		compiled, err := plan.Compile(p, plan.Target{})
 		if err != nil {
 			return "", err
 		}
 		return compiled.String(), nil
+	case "cuda":
+		module, err := cuda.Generate(p)
+		if err != nil {
+			return "", err
+		}
+		return module.String(), nil
 	}
-	return "", usagef("unknown format %q: choose dot or plan", format)
+	return "", usagef("unknown format %q: choose dot, plan or cuda", format)
 }

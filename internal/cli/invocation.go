@@ -17,6 +17,7 @@ import (
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cuda"
 	"github.com/harmonium/harmonium/graph/device"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/train"
@@ -130,6 +131,9 @@ func (in *invocation) kind() models.Kind { return models.Kind(in.String("model")
 
 func (in *invocation) backend() (graph.Backend, error) {
 	b, err := device.Open(in.String("device"), in.Int("threads"))
+	if errors.Is(err, cuda.ErrUnavailable) {
+		return nil, err
+	}
 	return b, usage(err)
 }
 

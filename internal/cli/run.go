@@ -92,7 +92,7 @@ func (r *run) announce(f folder) {
 			parts = append(parts, fmt.Sprintf("%d %s", rows.Rows(), name))
 		}
 	}
-	r.note("%s rows of %d columns; %s, threads: %d; writing to %s", strings.Join(parts, ", "), r.set.Train.Columns(), r.backend.Name(), r.backend.Slots(), f)
+	r.note("%s rows of %d columns; on %s; writing to %s", strings.Join(parts, ", "), r.set.Train.Columns(), r.backend.Name(), f)
 }
 
 // trained is the result of train, and a part of that of tune.

@@ -36,9 +36,12 @@ const (
 	tolerance = 2e-5
 )
 
+// Cases lists the single ops, and then the product's own programs.
+func Cases() []Case { return append(ops(), programs()...) }
+
 // Run compares the back ends with the reference.
 func Run(t *testing.T, backends ...graph.Backend) {
-	for _, c := range append(Ops(), Programs()...) {
+	for _, c := range Cases() {
 		for _, size := range Sizes() {
 			t.Run(fmt.Sprint(c.Name, size), func(t *testing.T) { c.Compare(t, size, backends...) })
 		}
@@ -59,6 +62,11 @@ func (c Case) Compare(t *testing.T, size Size, backends ...graph.Backend) {
 func (c Case) States(t testing.TB, b graph.Backend, size Size) map[string]graph.Matrix {
 	r := rand.New(rand.NewPCG(1, 2))
 	p := c.Build(r, size)
+	return Execute(t, b, p, steps, Feed(r, p, steps))
+}
+
+// Feed returns random inputs: bits of every density, and floats whose columns sum to less than 1.
+func Feed(r *rand.Rand, p *graph.Program, steps int) graph.Feed {
 	feed := p.NewFeed(steps)
 	for _, l := range p.Leaves() {
 		if m := feed[l.Name]; l.Input && l.Type == graph.Binary {
@@ -69,7 +77,7 @@ func (c Case) States(t testing.TB, b graph.Backend, size Size) map[string]graph.
 			}
 		}
 	}
-	return Execute(t, b, p, steps, feed)
+	return feed
 }
 
 // Execute runs a program, and returns the states that it updates.

@@ -86,9 +86,9 @@ func rough() []Expression {
 	}
 }
 
-// Ops lists a case for each expression, one for the gradient of each smooth one, and one for the
+// ops lists a case for each expression, one for the gradient of each smooth one, and two for the
 // order of updates.
-func Ops() []Case {
+func ops() []Case {
 	cases := []Case{{"updates see old states", func(r *rand.Rand, s Size) *graph.Program {
 		p := graph.New("updates")
 		o := NewOperands(p, r, s)
@@ -99,6 +99,12 @@ func Ops() []Case {
 		o.Column.Becomes(o.X.Mul(o.Row).MatMul(o.W).RowSum().Add(o.Column.ColSum()))
 		o.W.Becomes(o.W.Neg())
 		p.State("old bits", o.Bits.Shape(), graph.Binary).Becomes(o.Bits)
+		return p
+	}}, {"updates of a column that its row reads", func(r *rand.Rand, s Size) *graph.Program {
+		p := graph.New("column")
+		o := NewOperands(p, r, s)
+		o.X.Becomes(o.X.Add(o.Column))
+		o.Column.Becomes(o.Column.Sigmoid())
 		return p
 	}}}
 	add := func(name string, f func(Operands) graph.Tensor) {

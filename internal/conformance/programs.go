@@ -24,9 +24,9 @@ func Model(r *rand.Rand, kind models.Kind, visible, hidden int, deviation float6
 	return m
 }
 
-// Programs lists the product's own programs: for each model, AIS and updates that use every rule and
+// programs lists the product's own programs: for each model, AIS and updates that use every rule and
 // every feature of the optimisers.
-func Programs() []Case {
+func programs() []Case {
 	var cases []Case
 	for _, kind := range Kinds() {
 		cases = append(cases, Case{fmt.Sprint(kind, " ais"), func(r *rand.Rand, s Size) *graph.Program {

@@ -1,0 +1,5 @@
+//go:build nvidia
+
+package cuda
+
+var CompileSource = compile
