@@ -9,10 +9,29 @@ import (
 	"io"
 	"maps"
 	"slices"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 //go:embed mnist-sample/images.idx.gz
 var mnistSample []byte
+
+//go:embed mnist-sample/labels.idx.gz
+var mnistLabels []byte
+
+// SampleLabels returns the digit in each row of mnist-sample: those of Train, Valid and Test in turn.
+func SampleLabels() ([]byte, error) {
+	const idxHeader = 8
+	file, err := gzip.NewReader(bytes.NewReader(mnistLabels))
+	if err != nil {
+		return nil, err
+	}
+	labels, err := io.ReadAll(file)
+	if err != nil {
+		return nil, err
+	}
+	return labels[idxHeader:], nil
+}
 
 // namedSet is a benchmark that --data knows by name.
 type namedSet struct {

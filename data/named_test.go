@@ -26,9 +26,8 @@ func TestMNISTSample(t *testing.T) {
 	if got := show(faint.Train.slice(0, 1))[150:165]; got != "001111111111110" {
 		t.Errorf("above 0, the first stroke is %s", got)
 	}
-	labels := must(Load(t.Context(), Source{Data: "mnist-sample/labels.idx.gz", Binarize: new(4.0), Whole: true})).Train
-	if got := show(labels.slice(0, 5)); labels.Rows() != 5000 || got != "1 0 0 0 1" { // 5 0 4 1 9
-		t.Errorf("%d labels, starting %s", labels.Rows(), got)
+	if labels := must(SampleLabels()); len(labels) != 5000 || !slices.Equal(labels[:5], []byte{5, 0, 4, 1, 9}) {
+		t.Errorf("%d labels, starting %v", len(labels), labels[:5])
 	}
 	if !slices.Equal(Names(), []string{"caltech101", "mnist", "mnist-sample"}) {
 		t.Errorf("names %v", Names())

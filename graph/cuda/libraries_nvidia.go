@@ -116,7 +116,7 @@ func compile(source, arch string) (string, error) {
 	text, option := C.CString(source), C.CString("--gpu-architecture="+arch)
 	var out *C.char
 	var size C.size_t
-	failure := C.compile(library, text, option, &out, &size)
+	failure := C.compile(library, text, option, &out, &size) //nolint:gocritic // it finds fault with cgo's pointer check
 	defer func() {
 		for _, p := range []*C.char{text, option, out} {
 			C.free(unsafe.Pointer(p))
@@ -146,7 +146,7 @@ func (b *blas) open(stream cu.Stream) (err error) {
 		return err
 	}
 	var handle C.cublasHandle_t
-	status := C.open_blas(b.library, &handle, unsafe.Pointer(stream.C()))
+	status := C.open_blas(b.library, &handle, unsafe.Pointer(stream.C())) //nolint:gocritic // as in compile
 	b.handle = handle
 	return blasError(status)
 }

@@ -20,9 +20,10 @@ func ExampleGenerate() {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Print(module.Source[strings.Index(module.Source, "extern"):])
+	_, kernel, _ := strings.Cut(module.Source, `extern "C" `)
+	fmt.Print(kernel)
 	// Output:
-	// extern "C" __global__ void __launch_bounds__(1024) stage1(
+	// __global__ void __launch_bounds__(1024) stage1(
 	//     u64 seed, u64 step,
 	//     float* x_0,
 	//     int n0) {

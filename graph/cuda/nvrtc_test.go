@@ -4,6 +4,7 @@ package cuda_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -25,12 +26,14 @@ func TestNVRTCCompilesEveryKernel(t *testing.T) {
 		}
 		done[m.Source] = true
 		for _, arch := range []string{"sm_75", "sm_90"} {
-			if cubin, err := cuda.CompileSource(m.Source, arch); err != nil || !strings.HasPrefix(cubin, "\x7fELF") {
-				t.Fatalf("%s at %v for %s: %v", trial.Name, trial.size, arch, err)
-			}
+			t.Run(fmt.Sprint(trial.Name, trial.size, arch), func(t *testing.T) {
+				t.Parallel()
+				if cubin, err := cuda.CompileSource(m.Source, arch); err != nil || !strings.HasPrefix(cubin, "\x7fELF") {
+					t.Error("no cubin:", err)
+				}
+			})
 		}
 	}
-	t.Log(len(done), "modules")
 }
 
 func TestNVRTCErrorsHoldTheLog(t *testing.T) {

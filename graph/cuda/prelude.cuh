@@ -11,6 +11,8 @@ typedef unsigned long long u64;
 // Hands an expression in i and c to a function that the whole block calls.
 #define OF(...) [&](int i, int c) -> float { return __VA_ARGS__; }
 #define INLINE static __device__ __forceinline__
+// For long bodies that every Gibbs step uses: copies of them would take most of the time to compile.
+#define OUTLINE static __device__ __noinline__
 
 #define WHOLE_WARP 0xffffffffu
 #define LANE ((int)threadIdx.x % 32)
@@ -29,7 +31,7 @@ INLINE float clamped(float x, float low, float high) { return x < low ? low : x 
 INLINE float draw(float u, float x) { return u * (1 + expf(-x)) < 1; }
 
 // The number that every back end draws for this element.
-INLINE float uniform(u64 seed, u64 step, word stream, word row, int c) {
+OUTLINE float uniform(u64 seed, u64 step, word stream, word row, int c) {
   word c0 = c / 32 * 8 + c % 16 / 2, c1 = row, c2 = step, c3 = (word)(step >> 32) << 20 | stream;
   word k0 = seed, k1 = seed >> 32;
   for (int round = 0; round < PHILOX_ROUNDS; round++, k0 += PHILOX_BUMP0, k1 += PHILOX_BUMP1) {
@@ -79,7 +81,7 @@ INLINE void store_half_pair(half_bits* to, u64 row, int c, int cols, float x) {
 struct Sum { static constexpr float none = 0; INLINE float of(float a, float b) { return a + b; } };
 struct Max { static constexpr float none = -3.402823466e38f; INLINE float of(float a, float b) { return fmaxf(a, b); } };
 
-template <class Op> INLINE float over_warp(float x) {
+template <class Op> OUTLINE float over_warp(float x) {
   for (int d = 16; d > 0; d /= 2) x = Op::of(x, __shfl_sync(WHOLE_WARP, x, LANE ^ d));
   return x;
 }
@@ -118,6 +120,12 @@ template <int Way, int N, class X> INLINE void scan(float (&out)[N], int cols, X
 
 // Products
 
+OUTLINE float add_terms(float sum, int count, const float* column, int cols) {
+#pragma unroll 8
+  for (int t = 0; t < count; t++) sum += terms[t].factor * column[(u64)terms[t].row * cols];
+  return sum;
+}
+
 // Adds factor × right to sum. The block lists the factors that are not zero, and then each thread
 // adds its columns of the listed rows.
 template <int K, int N, class X> INLINE void add_rows(float (&sum)[N], int depth, int cols, const float* right, X factor) {
@@ -128,11 +136,8 @@ template <int K, int N, class X> INLINE void add_rows(float (&sum)[N], int depth
     int before = over_warp<Sum>(LANE < WARP ? counts : 0), count = over_warp<Sum>(counts);
     if (own != 0) terms[before + __popc(listed & ((1u << LANE) - 1))] = Term{k, own};
     __syncthreads();
-    for (int j = 0, c = cols == 1 ? 0 : threadIdx.x; j < N; j++, c += blockDim.x) {
-      if (c >= cols) continue;
-#pragma unroll 8
-      for (int t = 0; t < count; t++) sum[j] += terms[t].factor * right[(u64)terms[t].row * cols + c];
-    }
+    for (int j = 0, c = cols == 1 ? 0 : threadIdx.x; j < N; j++, c += blockDim.x)
+      if (c < cols) sum[j] = add_terms(sum[j], count, right + c, cols);
   }
 }
 

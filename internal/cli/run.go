@@ -138,7 +138,7 @@ func (t trained) String() string {
 	if t.Training.Capped {
 		text += " (it reached --max-hidden)"
 	}
-	text += fmt.Sprintf(", after %d epochs\n", t.Training.Epoch)
+	text += fmt.Sprintf(", at epoch %d\n", t.Training.Epoch)
 	if t.Eval != nil {
 		text += t.Eval.String()
 	}

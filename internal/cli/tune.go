@@ -70,13 +70,13 @@ func runTune(in *invocation) error {
 		if result.trained, err = r.fit(f, found.Winner, heldOut(r.set)); err != nil {
 			return err
 		}
-		return r.finish(f, result, fmt.Sprintf("Winner    %s\n          trial %d of %d by %s, with %s %.4g after %d epochs\n%s",
+		return r.finish(f, result, fmt.Sprintf("Winner    %s\n          trial %d of %d by %s, with %s %.4g at epoch %d\n%s",
 			describe(found.Best.Params), found.Best.ID, result.Trials, c.Method, c.Objective, *found.Best.Score, c.SearchEpochs, result.trained))
 	})
 }
 
 func (r *run) search(f folder, c tune.Config) (found tune.Result, err error) {
-	r.note("searching by %s in %d trials of %d epochs: %s", c.Method, c.Trials, c.SearchEpochs, strings.Join(formatRanges(c.Ranges, 4), " "))
+	r.note("searching by %s in %d trials, search-epochs=%d: %s", c.Method, c.Trials, c.SearchEpochs, strings.Join(formatRanges(c.Ranges, 4), " "))
 	err = f.journal(trialsFile, func(add func(any) error) error {
 		bar := r.progress("searching")
 		defer bar.close()

@@ -44,7 +44,7 @@ type Config struct {
 
 // Defaults returns settings for training rows of the given number and width.
 func Defaults(kind models.Kind, rows, columns int) Config {
-	hidden := min(max(4*columns, 16), 500)
+	hidden := min(max(4*columns, 16), 500, models.MaxWeights/max(columns, 1))
 	c := Config{
 		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01,
 		Rule: PCD, K: 10, Batch: 64, Center: true, Seed: 1,

@@ -6,6 +6,7 @@ extern "C" float expf(float), logf(float), log1pf(float), sqrtf(float), fabsf(fl
 #define __global__
 #define __device__
 #define __shared__
+#define __noinline__
 #define __forceinline__ inline
 #define __launch_bounds__(n)
 
