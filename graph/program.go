@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -141,6 +142,9 @@ func (p *Program) Gorgonia() (g *gorgonia.ExprGraph, clock *gorgonia.Node, err e
 	return p.graph, p.clock, p.err
 }
 
+// differentiating guards the constants that gorgonia.Grad shares between graphs, and writes to.
+var differentiating sync.Mutex
+
 // Grad differentiates the 1×1 cost with respect to leaves. Gorgonia remembers derivatives on the
 // nodes, so a program can do this once.
 func Grad(cost Tensor, leaves ...Tensor) []Tensor {
@@ -154,6 +158,8 @@ func Grad(cost Tensor, leaves ...Tensor) []Tensor {
 	if p.err != nil {
 		return grads
 	}
+	differentiating.Lock()
+	defer differentiating.Unlock()
 	nodes, err := gorgonia.Grad(p.own(op{kind: scalar}, cost).n, nodesOf(leaves)...)
 	p.fail(err)
 	for i, n := range nodes {

@@ -156,7 +156,7 @@ func TestThreadsAndRepeatsChangeNoByte(t *testing.T) {
 
 func TestTuneFixesWhatIsGivenAndSearchesTheRest(t *testing.T) {
 	workspace(t)
-	write(t, "tune.toml", "\ufeffmodel = 'orbm'\r\nl1 = 0.5\r\ntrials = 50\r\nrange = ['lr=0.1:0.2', 'momentum=0:0.5']\r\nepochs = 1e1\r\n")
+	write(t, "tune.toml", "\ufeffmodel = 'oRBM'\r\nl1 = 0.5\r\ntrials = 50\r\nrange = ['lr=0.1:0.2', 'momentum=0:0.5']\r\nepochs = 1e1\r\n")
 	r := result(t, "tune --config tune.toml --lr 0.3 --l1 0 --agents 2 --iterations 2 --out t"+rows)
 	params := r["best"].(map[string]any)["params"].(map[string]any)
 	if len(params) != 3 || params["momentum"] == nil || params["hidden"] == nil || params["beta"] == nil || r["trials"] != 6.0 || r["updates"] != 300.0 {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/urfave/cli/v2"
@@ -127,7 +128,8 @@ func (in *invocation) positive(names ...string) error {
 
 func (in *invocation) seed() uint64 { return uint64(in.Int64("seed")) }
 
-func (in *invocation) kind() models.Kind { return models.Kind(in.String("model")) }
+// kind also takes the papers' spellings, such as iRBM.
+func (in *invocation) kind() models.Kind { return models.Kind(strings.ToLower(in.String("model"))) }
 
 func (in *invocation) backend() (graph.Backend, error) {
 	b, err := device.Open(in.String("device"), in.Int("threads"))
