@@ -115,6 +115,11 @@ func TestTrainEvalAndSample(t *testing.T) {
 	if own := result(t, "eval train-1 --data drawn.npy"); own["rows"] != 500.0 || own["nll"].(float64) > 2 {
 		t.Errorf("its own samples score %v", own)
 	}
+
+	write(t, "../rows.csv", read(t, "../rows.csv")+"late,1,1,1,1\n")
+	if status, _, stderr := run(context.Background(), "eval train-1"); status != 1 || !strings.Contains(stderr, "has changed") {
+		t.Errorf("on changed data: status %d, %s", status, stderr)
+	}
 }
 
 func TestImagesAndStandardInput(t *testing.T) {

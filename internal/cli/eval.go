@@ -53,18 +53,13 @@ func runEval(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	source, err := in.evalSource()
-	if err != nil {
-		return err
-	}
-	source.Schema = &m.Schema
-	set, err := in.load(source)
+	set, err := in.evalData(m)
 	if err != nil {
 		return err
 	}
 	if split = cmp.Or(split, heldOut(set)); splitOf(set, split) == nil {
 		if in.IsSet("split") {
-			return fmt.Errorf("%s has no %s rows: give them with --%[2]s FILE, or leave out --split", source.Data, split)
+			return fmt.Errorf("%s has no %s rows: give them with --%[2]s FILE, or leave out --split", in.String("data"), split)
 		}
 		split = "train"
 	}
@@ -87,27 +82,35 @@ func (in *invocation) model() (*models.Model, error) {
 	return models.Load(path)
 }
 
-// evalSource returns the data that the flags name, or else a run's own data, split as it was then.
-func (in *invocation) evalSource() (data.Source, error) {
+// evalData loads the data that the flags name, or else a run's own data, split as it was then.
+func (in *invocation) evalData(m *models.Model) (*data.Set, error) {
 	f := folder(in.Args().First())
 	if in.IsSet("data") || !f.has(configFile) {
 		source := in.source()
-		source.Whole = in.String("split") != "valid" && !in.IsSet("valid")
-		return source, nil
+		source.Schema, source.Whole = &m.Schema, in.String("split") != "valid" && !in.IsSet("valid")
+		return in.load(source)
 	}
 	values, err := readConfig(f.path(configFile))
 	if err != nil {
-		return data.Source{}, err
+		return nil, err
 	}
 	if values["data"] == "-" {
-		return data.Source{}, usagef("%s was trained on standard input: give the rows to score with --data", f)
+		return nil, usagef("%s was trained on standard input: give the rows to score with --data", f)
 	}
 	seed, _ := values["seed"].(int64)
+	sameFiles := !in.IsSet("valid") && !in.IsSet("test")
 	maps.DeleteFunc(values, func(key string, _ any) bool { return key != "data" && key != "valid" && key != "test" })
-	err = in.apply(f.path(configFile), values)
+	if err := in.apply(f.path(configFile), values); err != nil {
+		return nil, err
+	}
 	source := in.source()
-	source.Seed = uint64(seed)
-	return source, err
+	source.Schema, source.Seed = &m.Schema, uint64(seed)
+	set, err := in.load(source)
+	// Other rows would be split differently, and training rows would pass for held-out ones.
+	if then := f.dataSHA256(); err == nil && sameFiles && then != "" && then != set.SHA256 {
+		return nil, fmt.Errorf("the data in %s has changed since the run %s: give the rows to score with --data", source.Data, f)
+	}
+	return set, err
 }
 
 func splitNames() []string { return []string{"train", "valid", "test"} }

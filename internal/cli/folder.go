@@ -39,6 +39,15 @@ func (f folder) has(name string) bool {
 
 func (f folder) holdsRun() bool { return slices.ContainsFunc(runFiles(), f.has) }
 
+// dataSHA256 returns the checksum of a finished run's data, or else "".
+func (f folder) dataSHA256() string {
+	var p provenance
+	if text, err := os.ReadFile(f.path(resultFile)); err != nil || json.Unmarshal(text, &p) != nil {
+		return ""
+	}
+	return p.DataSHA256
+}
+
 // checkFolder refuses, before any work, a folder that holds a run.
 func (in *invocation) checkFolder() error {
 	if f := folder(in.String("out")); f != "" && f.holdsRun() && !in.Bool("force") {
