@@ -72,6 +72,16 @@ func New(c Config, progress graph.Tensor) *Optimizer {
 	return o
 }
 
+// WarmUp lets the rate begin at first, if that is lower, and rise with the square of time to reach its
+// own value within so many updates.
+func (o *Optimizer) WarmUp(first float64, updates int) {
+	p := o.rate.Program()
+	limit := func(x graph.Tensor) graph.Tensor { return x.Clamp(p.Const(0), p.Const(1)) }
+	warmth := p.Setting("warmth", 0)
+	warmth.Becomes(limit(warmth.Add(p.Const(1 / float64(updates)))))
+	o.rate = o.rate.Mul(limit(warmth.Mul(warmth).Add(p.Setting("first share of the rate", first/o.config.Rate)))).Named("warm rate")
+}
+
 // Update makes each parameter take a step.
 func (o *Optimizer) Update(parameters ...Parameter) {
 	for _, x := range parameters {

@@ -93,6 +93,14 @@ func TestCentringIsAChangeOfVariables(t *testing.T) {
 	}
 }
 
+func TestWarmUp(t *testing.T) {
+	p := graph.New("warm")
+	o := optim.New(optim.Config{Rate: 2}, p.Const(0))
+	o.WarmUp(0.2, 2)
+	o.Update(optim.Parameter{Value: p.Setting("x", 0), Gradient: p.Const(1)})
+	conformance.Near(t, "x", conformance.Execute(t, cpu.New(1), p, 4, nil)["x"], graph.RowVector(0.2+(0.2+0.5)+2+2), 1e-6)
+}
+
 func TestRunningMean(t *testing.T) {
 	p := graph.New("mean")
 	p.Output("mean", optim.RunningMean(p.Variable("x", graph.RowVector(1, 0)), p.Variable("start", graph.RowVector(0.5, 0))))

@@ -17,6 +17,9 @@ const (
 	stateEnergy   = "sum of F(data)"
 )
 
+// A centred oRBM's rate starts at no more than warmRate ÷ hidden units, and is whole after warmUpdates.
+const warmRate, warmUpdates = 25, 200
+
 // Program returns one parameter update of m, for batches of up to rows rows.
 func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p := graph.New(fmt.Sprintf("%s: one %s-%d update", m.Kind, c.Rule, c.K))
@@ -57,6 +60,11 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p.Section("optimiser")
 	if o := optim.New(c.Config, progress); c.Center {
 		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
+		// Until they are in use the biases are over-corrected by a quarter of the rate for each, and at
+		// a high rate that can wreck an oRBM for good. An iRBM's units come too slowly for that.
+		if m.Kind == models.ORBM && c.Optimizer == optim.SGD {
+			o.WarmUp(warmRate*(1-c.Momentum)/float64(m.Hidden()), warmUpdates)
+		}
 		hidden := optim.RunningMean(mean(net.HiddenMeans(v), shares), net.InUse().Mul(p.Const(0.5))).Named("m")
 		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), hidden)
 	} else {

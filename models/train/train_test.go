@@ -10,12 +10,15 @@ import (
 	"strings"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/graph/reference"
 	"github.com/harmonium/harmonium/internal/conformance"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/infer"
 	"github.com/harmonium/harmonium/models/train"
 	"github.com/harmonium/harmonium/optim"
 )
@@ -226,6 +229,25 @@ func TestAnIRBMGrowsByAtMostOneUnitAnUpdateUpToItsCap(t *testing.T) {
 	c.Beta = 3
 	if r := fit(t, cpu.New(1), set, c); r.Capped || r.Model.Hidden() > 50 {
 		t.Errorf("a high penalty gave %+v", r)
+	}
+}
+
+func TestOrderedModelsUseTheirUnitsEvenAtAHighRate(t *testing.T) {
+	set, err := data.Load(context.Background(), data.Source{Data: "mnist-sample"})
+	conformance.Must(t, err)
+	for seed := range uint64(3) {
+		c := train.Defaults(models.ORBM, set.Train.Rows(), 784)
+		c.K, c.Epochs, c.Rate, c.Seed = 1, 5, 0.6, seed
+		m := fit(t, cpu.New(2), set, c).Model
+		late := 0.0
+		conformance.Must(t, m.MapRows(context.Background(), cpu.New(2), set.Valid, models.Net.HiddenMeans, func(h graph.Matrix) {
+			for r := range h.Rows {
+				late += floats.Sum(h.Slice(r, 1).Float64s()[400:]) / 100 / float64(set.Valid.Rows())
+			}
+		}))
+		if rmse, err := infer.RMSE(context.Background(), cpu.New(2), m, set.Valid); err != nil || rmse > 0.19 || late < 0.1 {
+			t.Errorf("seed %d: RMSE %g, and the last 100 units are on %g of the time (%v)", seed, rmse, late, err)
+		}
 	}
 }
 
