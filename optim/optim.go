@@ -59,13 +59,14 @@ type Parameter struct {
 // Optimizer adds updates to one program.
 type Optimizer struct {
 	config                 Config
+	progress               graph.Tensor
 	rate, momentum, l1, l2 graph.Tensor
 }
 
 // New declares an optimiser's settings. progress is the share of training that is done, from 0 to 1.
 func New(c Config, progress graph.Tensor) *Optimizer {
 	p := progress.Program()
-	o := &Optimizer{c, p.Setting("lr", c.Rate), p.Setting("momentum", c.Momentum), p.Setting("l1", c.L1), p.Setting("l2", c.L2)}
+	o := &Optimizer{c, progress, p.Setting("lr", c.Rate), p.Setting("momentum", c.Momentum), p.Setting("l1", c.L1), p.Setting("l2", c.L2)}
 	if c.Schedule == Linear {
 		o.rate = o.rate.Mul(p.Const(1).Sub(progress)).Named("rate")
 	}
@@ -76,11 +77,13 @@ func New(c Config, progress graph.Tensor) *Optimizer {
 // own value within so many updates.
 func (o *Optimizer) WarmUp(first float64, updates int) {
 	p := o.rate.Program()
-	limit := func(x graph.Tensor) graph.Tensor { return x.Clamp(p.Const(0), p.Const(1)) }
 	warmth := p.Setting("warmth", 0)
 	warmth.Becomes(limit(warmth.Add(p.Const(1 / float64(updates)))))
 	o.rate = o.rate.Mul(limit(warmth.Mul(warmth).Add(p.Setting("first share of the rate", first/o.config.Rate)))).Named("warm rate")
 }
+
+// limit keeps a share between 0 and 1.
+func limit(x graph.Tensor) graph.Tensor { return x.Clamp(x.Program().Const(0), x.Program().Const(1)) }
 
 // Update makes each parameter take a step.
 func (o *Optimizer) Update(parameters ...Parameter) {

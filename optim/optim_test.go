@@ -93,6 +93,21 @@ func TestCentringIsAChangeOfVariables(t *testing.T) {
 	}
 }
 
+func TestCentredL1ComesInLate(t *testing.T) {
+	for _, c := range []struct {
+		progress float64
+		steps    int
+		shares   float32 // of L1, summed over the steps
+	}{{0.05, 1, 0}, {0.15, 1, 0.5}, {0.9, 2, 2}, {0, 6, 0 + 0 + 0 + 0.5 + 1 + 1}} {
+		p := graph.New("late L1")
+		still := func(name string) optim.Parameter {
+			return optim.Parameter{Value: p.Setting(name, 1), Gradient: p.Const(0), Penalised: true}
+		}
+		optim.New(optim.Config{Rate: 5, L1: 0.02}, p.Const(c.progress)).UpdateCentred(still("W"), still("a"), still("b"), p.Const(0), p.Const(0))
+		conformance.Near(t, fmt.Sprint(c), conformance.Execute(t, cpu.New(1), p, c.steps, nil)["W"], graph.RowVector(1-0.1*c.shares), 1e-6)
+	}
+}
+
 func TestWarmUp(t *testing.T) {
 	p := graph.New("warm")
 	o := optim.New(optim.Config{Rate: 2}, p.Const(0))

@@ -50,8 +50,8 @@ func Defaults(kind models.Kind, rows, columns int) Config {
 		Rule: PCD, K: 10, Batch: 64, Center: true, Seed: 1,
 		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear},
 	}
-	// The penalty follows the number of weights per row. Much more of it, and the small first weights
-	// would never leave zero, least of all with few columns to pull on them.
+	// The penalty follows the number of weights for each row. Much more of it would erase them, the
+	// sooner the fewer columns there are to pull on them.
 	c.L1 = min(float64(columns)/float64(400*max(rows, 1250)), 1e-3)
 	c.Epochs = min(c.EpochsFor(20000, rows), 300)
 	return c

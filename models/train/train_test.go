@@ -120,6 +120,7 @@ func TestSpareRoomChangesNothing(t *testing.T) {
 		feed := p.NewFeed(6)
 		for i := range feed["data"].Bits {
 			feed["data"].Bits[i], feed["row shares"].Floats[i] = uint64(21*i), 0.25
+			feed["progress"].Floats[i/4] = 0.5
 		}
 		return conformance.Execute(t, cpu.New(1), p, 6, feed)
 	}
@@ -248,6 +249,16 @@ func TestOrderedModelsUseTheirUnitsEvenAtAHighRate(t *testing.T) {
 		if rmse, err := infer.RMSE(context.Background(), cpu.New(2), m, set.Valid); err != nil || rmse > 0.19 || late < 0.1 {
 			t.Errorf("seed %d: RMSE %g, and the last 100 units are on %g of the time (%v)", seed, rmse, late, err)
 		}
+	}
+}
+
+func TestL1DoesNotHoldTheFirstWeightsAtZero(t *testing.T) {
+	set, err := data.Load(context.Background(), data.Source{Data: "mnist-sample"})
+	conformance.Must(t, err)
+	c := train.Defaults(models.IRBM, set.Train.Rows(), 784)
+	c.MaxHidden, c.Beta, c.K, c.Epochs = 30, 1.002, 1, 10
+	if largest := slices.Max(fit(t, cpu.New(1), set, c).Model.W.Floats); largest < 0.2 {
+		t.Errorf("the largest weight is %g", largest)
 	}
 }
 

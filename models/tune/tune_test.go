@@ -28,7 +28,7 @@ func Example() {
 		panic(err)
 	}
 	c := tune.Defaults(models.IRBM, set.Train.Rows(), set.Train.Columns())
-	c.Trials, c.SearchEpochs, c.AISSteps, c.Train.Epochs, c.Train.MaxHidden = 4, 1, 100, 3, 30 // a very small search
+	c.Trials, c.SearchEpochs, c.AISSteps, c.Train.Epochs, c.Train.MaxHidden = 4, 4, 100, 10, 30 // a very small search
 	found, err := tune.Search(ctx, backend, set, c, nil)
 	if err != nil {
 		panic(err)
@@ -38,7 +38,7 @@ func Example() {
 		panic(err)
 	}
 	score, err := likelihood.Evaluate(ctx, backend, winner.Model, set.Test, likelihood.Options{Steps: 200})
-	fmt.Println(score.NLL < score.Baseline, err)
+	fmt.Println(score.NLL < score.Baseline-20, err)
 	// Output: true <nil>
 }
 
