@@ -59,12 +59,12 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 
 	p.Section("optimiser")
 	if o := optim.New(c.Config, progress); c.Center {
-		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
-		// Until they are in use the biases are over-corrected by a quarter of the rate for each, and at
-		// a high rate that can wreck an oRBM for good. An iRBM's units come too slowly for that.
+		// Each unit that is not yet in use over-corrects the biases by a quarter of the rate, which at a
+		// high rate can wreck an oRBM for good. An iRBM's units come too slowly for that.
 		if m.Kind == models.ORBM && c.Optimizer == optim.SGD {
 			o.WarmUp(warmRate*(1-c.Momentum)/float64(m.Hidden()), warmUpdates)
 		}
+		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
 		hidden := optim.RunningMean(mean(net.HiddenMeans(v), shares), net.InUse().Mul(p.Const(0.5))).Named("m")
 		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), hidden)
 	} else {
