@@ -58,7 +58,10 @@ func TestAgainstRandomSearch(t *testing.T) {
 		}
 		for _, name := range slices.DeleteFunc(Names(), func(name string) bool { return name == "random" }) {
 			worst, mean := row(name, name, false)
-			_, paperMean := row(name+", Table I", name, true)
+			paperMean := 1.0
+			if name != "cmaes" { // which the paper does not have
+				_, paperMean = row(name+", Table I", name, true)
+			}
 			if budget >= paperBudget && (worst >= 1 || mean > 0.5) {
 				t.Errorf("%s, %d trials: %.2g of random search's score on average and %.2g at worst; want 0.5 and 1", name, budget, mean, worst)
 			}

@@ -1,6 +1,6 @@
 // Package metaheur minimises an expensive function of a few bounded numbers.
 //
-// A [Method] (particle swarm, bat, cuckoo, firefly or random search) only
+// A [Method] (particle swarm, bat, cuckoo, firefly, CMA-ES or random search) only
 // proposes points on the unit cube and hears their scores. A [Space] turns those
 // points into named parameters, and a [Search] owns evaluation and stopping.
 //
@@ -40,6 +40,7 @@ type Options struct {
 func rules() map[string]func(p *population, paper bool) rule {
 	return map[string]func(*population, bool) rule{
 		"bat":     newBat,
+		"cmaes":   newCMAES,
 		"cuckoo":  newCuckoo,
 		"firefly": newFirefly,
 		"pso":     newPSO,

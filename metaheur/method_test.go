@@ -38,7 +38,7 @@ func wantError(t *testing.T, err error, text string) {
 
 func TestNewRefuses(t *testing.T) {
 	_, err := New("ants", Options{Dimensions: 1, Agents: 1})
-	wantError(t, err, `"ants": choose one of bat, cuckoo, firefly, pso, random`)
+	wantError(t, err, `"ants": choose one of bat, cmaes, cuckoo, firefly, pso, random`)
 	_, err = New("pso", Options{Agents: 1})
 	wantError(t, err, "at least 1 dimension")
 	_, err = New("pso", Options{Dimensions: 1})
