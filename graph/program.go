@@ -49,6 +49,9 @@ type Leaf struct {
 // equations: the first mistake is kept, and compiling returns it.
 type Program struct {
 	Name string
+	// Coarse lets a back end compute large products of bits in 16-bit integers. It then rounds each
+	// column of the right factor to a power of two: the smallest step at which no sum can overflow.
+	Coarse bool
 
 	graph    *gorgonia.ExprGraph
 	clock    *gorgonia.Node

@@ -60,9 +60,12 @@ type machine struct {
 	team
 }
 
+// Plan returns the kernels that this back end runs for a program.
+func Plan(p *graph.Program) (*plan.Plan, error) { return plan.Compile(p, plan.Target{Shorts: true}) }
+
 // Compile implements [graph.Backend].
 func (b *Backend) Compile(p *graph.Program) (graph.Machine, error) {
-	compiled, err := plan.Compile(p, plan.Target{})
+	compiled, err := Plan(p)
 	if err != nil {
 		return nil, err
 	}

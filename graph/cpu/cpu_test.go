@@ -68,3 +68,36 @@ func TestMisuseIsAnError(t *testing.T) {
 		t.Errorf("4 TiB of state: %v", err)
 	}
 }
+
+// Large products of bits in a coarse program are exact on coarsened weights, and otherwise close.
+func TestCoarseProducts(t *testing.T) {
+	for _, size := range []conformance.Size{{Rows: 70, Cols: 333, Units: 97}, {Rows: 33, Cols: 256, Units: 481}, {Rows: 16, Cols: graph.CoarseDepth, Units: 65}} {
+		r := rand.New(rand.NewPCG(1, 1))
+		w := conformance.Normal(r, graph.Shape{Rows: size.Cols, Cols: size.Units}, 1)
+		for i := range w.Rows { // a column whose sums are as large as can be, and one of zeros
+			w.Set(i, 0, 1+r.Float32())
+			w.Set(i, 1, 0)
+		}
+		v, h := conformance.Bits(r, graph.Shape{Rows: size.Rows, Cols: size.Cols}), conformance.Bits(r, graph.Shape{Rows: size.Rows, Cols: size.Units})
+		products := func(b graph.Backend, w graph.Matrix, coarse bool) map[string]graph.Matrix {
+			p := graph.New("coarse")
+			p.Coarse = coarse
+			weights, bits := p.Variable("w", w), p.Variable("v", v)
+			flipped := bits.Mul(p.Const(0.9).Broadcast(v.Shape).Bernoulli())
+			p.Output("up", bits.MatMul(weights).Add(p.Count(size.Units)).Sub(flipped.MatMul(weights)))
+			p.Output("down", p.Variable("h", h).MatMul(weights.T()))
+			if compiled, err := cpu.Plan(p); err != nil || strings.Contains(compiled.String(), "narrow") != coarse {
+				t.Fatalf("coarse %t: %v, %v", coarse, compiled, err)
+			}
+			return conformance.Execute(t, b, p, 1, nil)
+		}
+		for _, b := range cpu.All(2) {
+			for name, want := range products(b, w.Coarsened(), false) {
+				conformance.Near(t, fmt.Sprint(b.Name(), size, name), products(b, w.Coarsened(), true)[name], want, 0)
+			}
+			for name, want := range products(b, w, false) {
+				conformance.Near(t, fmt.Sprint(b.Name(), size, name), products(b, w, true)[name], want, 0.01)
+			}
+		}
+	}
+}

@@ -18,8 +18,9 @@ type instruction struct {
 	method  func(*worker, *instruction)
 	splat   bool // it fills only the first lane of a single column
 
-	granule int
-	panels  []panel
+	granule     int
+	panels      []panel
+	sparse, add simd.Routine // for the kind of number that a product holds
 	// previous holds the result and the bits of Value.Previous.
 	previous [2]reference
 }
@@ -51,10 +52,13 @@ func (m *machine) instruction(v *plan.Value, s *plan.Stage) *instruction {
 	}
 	set := m.backend.set
 	switch v.Op {
-	case graph.RowSum, plan.RowMax:
+	case graph.RowSum, plan.RowMax, plan.Narrow:
 		in.cols = v.Args[0].Cols
 	case plan.Product:
-		in.panels = panels(set, v.Cols)
+		in.panels, in.sparse, in.add = panels(set, v.Cols), set.Sparse, set.Add
+		if v.Args[1].Op == plan.Narrow {
+			in.sparse, in.add = set.SparseShorts, set.AddShorts
+		}
 		if p := v.Previous; p != nil {
 			in.previous = [2]reference{m.reference(p), m.reference(p.Args[0])}
 		}
@@ -73,6 +77,7 @@ func routine(s *simd.Set, op graph.Op) simd.Routine {
 		graph.Add: s.Add, graph.Sub: s.Sub, graph.Mul: s.Mul, graph.Div: s.Div,
 		plan.MulAdd: s.MulAdd, plan.MulSub: s.MulSub, graph.Clamp: s.Clamp,
 		graph.Exp: s.Exp, graph.Log: s.Log, graph.Sqrt: s.Sqrt, graph.Sigmoid: s.Sigmoid, graph.Softplus: s.Softplus,
+		plan.Abs: s.Abs, plan.Binade: s.Binade, plan.Narrow: s.Narrow, plan.Widen: s.Widen,
 		graph.Less: s.Less, plan.Draw: s.Draw,
 		graph.RowSum: s.RowSum, plan.RowMax: s.RowMax, graph.CumSum: s.CumSum, graph.TailSum: s.TailSum,
 	}[op]

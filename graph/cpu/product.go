@@ -109,7 +109,7 @@ func (w *worker) sparseProduct(in *instruction) {
 	for ; fromOnes != 0; fromOnes &= fromOnes - 1 {
 		c.Out = out.Down(bits.TrailingZeros64(fromOnes))
 		c.A = c.Out
-		w.backend.set.Add(c)
+		in.add(c)
 	}
 }
 
@@ -138,7 +138,7 @@ func (w *worker) addLists(in *instruction, rows, terms int) {
 		}
 		for _, p := range in.panels {
 			c.Cols, c.B, c.C.At = p.cols, right.Down(64*first).Right(p.first), p.first
-			set.Sparse(c)
+			in.sparse(c)
 		}
 		for r := range rows {
 			w.routes[r].From = w.routes[r].To

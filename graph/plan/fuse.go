@@ -26,8 +26,8 @@ func fuse(values []*Value) []*Value {
 				if m.Shape != v.Shape || len(m.Args) != 2 {
 					continue
 				}
-				if only(m, Product) && !m.Apart && c.Cols == v.Cols {
-					v.Op, v.Args = Product, []*Value{m.Args[0], m.Args[1], c}
+				if (only(m, Product) || only(m, Widen)) && !m.Apart && c.Cols == v.Cols {
+					v.Op, v.Args = m.Op, []*Value{m.Args[0], m.Args[1], c}
 					break
 				}
 				if only(m, graph.Mul) {

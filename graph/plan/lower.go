@@ -29,6 +29,7 @@ func lower(p *graph.Program, target Target) ([]*Value, error) {
 	if err != nil {
 		return nil, err
 	}
+	target.Shorts = target.Shorts && p.Coarse
 	l := &lowering{target: target, known: map[signature]*Value{}}
 	lowered := map[*graph.Node]*Value{}
 	for _, n := range nodes {
@@ -124,6 +125,9 @@ func (l *lowering) reduction(op graph.Op, x *Value) *Value {
 func (l *lowering) product(a, b *Value) *Value {
 	if s, rest := scaled(b); s != nil {
 		return l.each(graph.Mul, s, l.product(a, rest))
+	}
+	if l.target.Shorts && repaysShorts(a, b) {
+		return l.shortProduct(a, l.floats(b))
 	}
 	b, apart := l.floats(b), l.target.Product != nil && l.target.Product(a, b.Cols)
 	if apart && a.Type == graph.Binary {

@@ -31,17 +31,26 @@ const (
 	// factor into a high and a low half, one above the other, and HalfBits repeats the bits to match.
 	HalfBits graph.Op = "halfbits"
 	HalfPair graph.Op = "halfpair"
+	// The ops of a coarse product. Narrow rounds a·b to 16-bit integers, and packs each 32 of them into
+	// 16 columns: the first half low, and the second high. A Product can take that, and Widen
+	// unpacks a and returns a·b, plus c if there is one. Binade rounds down to a power of two.
+	Abs    graph.Op = "abs"
+	Binade graph.Op = "binade"
+	Narrow graph.Op = "narrow"
+	Widen  graph.Op = "widen"
 	// Store overwrites the state Leaf, after everything that reads its old value.
 	Store graph.Op = "store"
 )
 
-// Target says which ops a back end would rather compute apart, for all rows at once. The zero value
-// leaves all of them in their stages.
+// Target says how a back end would rather compute some ops. The zero value leaves all of them in their
+// stages, and in float32.
 type Target struct {
-	// Sums makes each column sum one Total of all rows.
+	// Sums makes each column sum one Total of all rows, computed apart.
 	Sums bool
-	// Product, unless nil, chooses products by their left factor and their number of columns.
+	// Product, unless nil, chooses the products to compute apart, by their left factor and their columns.
 	Product func(left *Value, cols int) bool
+	// Shorts takes up the leave of a program that is coarse.
+	Shorts bool
 }
 
 // Plan is one step of a program.

@@ -32,7 +32,11 @@ func portable() *Set {
 		RowMax:   reduce(math.Inf(-1), func(a, b float64) float64 { return max(a, b) }),
 		CumSum:   func(c *Call) { scan(c, 0, 1) },
 		TailSum:  func(c *Call) { scan(c, c.Cols-1, -1) },
-		Uniform:  uniform, Transpose: transpose, List: list, Sparse: sparse, Dense: dense,
+		Uniform:  uniform, Transpose: transpose, List: list, Sparse: sparse(addScaled), Dense: dense,
+
+		Abs:    through(math.Abs),
+		Binade: each(func(a, _, _ float32) float32 { return math.Float32frombits(math.Float32bits(a) & ExponentBits) }),
+		Narrow: narrow, Widen: widen, AddShorts: addShorts, SparseShorts: sparse(addScaledShorts),
 	}
 }
 
@@ -141,12 +145,14 @@ func list(c *Call) {
 	}
 }
 
-func sparse(c *Call) {
-	for r, route := range c.Routes[:c.Rows] {
-		out := c.Mem[route.To+c.C.At:][:c.Cols]
-		copy(out, c.Mem[route.From+c.C.At:])
-		for t := c.Ends[r]; t < c.Ends[r+1]; t++ {
-			addScaled(out, c.Factors[t], c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
+func sparse(add func(out []float32, factor float32, x []float32)) Routine {
+	return func(c *Call) {
+		for r, route := range c.Routes[:c.Rows] {
+			out := c.Mem[route.To+c.C.At:][:c.Cols]
+			copy(out, c.Mem[route.From+c.C.At:])
+			for t := c.Ends[r]; t < c.Ends[r+1]; t++ {
+				add(out, c.Factors[t], c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
+			}
 		}
 	}
 }

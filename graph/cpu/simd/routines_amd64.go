@@ -20,6 +20,9 @@ func mulAVX2(c *Call)
 func divAVX2(c *Call)
 
 //go:noescape
+func addShortsAVX2(c *Call)
+
+//go:noescape
 func mulAddAVX2(c *Call)
 
 //go:noescape
@@ -27,6 +30,12 @@ func mulSubAVX2(c *Call)
 
 //go:noescape
 func clampAVX2(c *Call)
+
+//go:noescape
+func absAVX2(c *Call)
+
+//go:noescape
+func binadeAVX2(c *Call)
 
 //go:noescape
 func sqrtAVX2(c *Call)
@@ -65,7 +74,16 @@ func tailSumAVX2(c *Call)
 func uniformAVX2(c *Call)
 
 //go:noescape
+func narrowAVX2(c *Call)
+
+//go:noescape
+func widenAVX2(c *Call)
+
+//go:noescape
 func sparseAVX2(c *Call)
+
+//go:noescape
+func sparseShortsAVX2(c *Call)
 
 //go:noescape
 func denseAVX2(c *Call)
@@ -86,6 +104,9 @@ func mulAVX512(c *Call)
 func divAVX512(c *Call)
 
 //go:noescape
+func addShortsAVX512(c *Call)
+
+//go:noescape
 func mulAddAVX512(c *Call)
 
 //go:noescape
@@ -93,6 +114,12 @@ func mulSubAVX512(c *Call)
 
 //go:noescape
 func clampAVX512(c *Call)
+
+//go:noescape
+func absAVX512(c *Call)
+
+//go:noescape
+func binadeAVX512(c *Call)
 
 //go:noescape
 func sqrtAVX512(c *Call)
@@ -131,7 +158,16 @@ func tailSumAVX512(c *Call)
 func uniformAVX512(c *Call)
 
 //go:noescape
+func narrowAVX512(c *Call)
+
+//go:noescape
+func widenAVX512(c *Call)
+
+//go:noescape
 func sparseAVX512(c *Call)
+
+//go:noescape
+func sparseShortsAVX512(c *Call)
 
 //go:noescape
 func denseAVX512(c *Call)

@@ -11,9 +11,12 @@ func withAVX2(s *Set) *Set {
 	s.Sub = subAVX2
 	s.Mul = mulAVX2
 	s.Div = divAVX2
+	s.AddShorts = addShortsAVX2
 	s.MulAdd = mulAddAVX2
 	s.MulSub = mulSubAVX2
 	s.Clamp = clampAVX2
+	s.Abs = absAVX2
+	s.Binade = binadeAVX2
 	s.Sqrt = sqrtAVX2
 	s.Exp = expAVX2
 	s.Sigmoid = sigmoidAVX2
@@ -26,7 +29,10 @@ func withAVX2(s *Set) *Set {
 	s.CumSum = cumSumAVX2
 	s.TailSum = tailSumAVX2
 	s.Uniform = uniformAVX2
+	s.Narrow = narrowAVX2
+	s.Widen = widenAVX2
 	s.Sparse = sparseAVX2
+	s.SparseShorts = sparseShortsAVX2
 	s.Dense = denseAVX2
 	return s
 }
@@ -38,9 +44,12 @@ func withAVX512(s *Set) *Set {
 	s.Sub = subAVX512
 	s.Mul = mulAVX512
 	s.Div = divAVX512
+	s.AddShorts = addShortsAVX512
 	s.MulAdd = mulAddAVX512
 	s.MulSub = mulSubAVX512
 	s.Clamp = clampAVX512
+	s.Abs = absAVX512
+	s.Binade = binadeAVX512
 	s.Sqrt = sqrtAVX512
 	s.Exp = expAVX512
 	s.Sigmoid = sigmoidAVX512
@@ -53,7 +62,10 @@ func withAVX512(s *Set) *Set {
 	s.CumSum = cumSumAVX512
 	s.TailSum = tailSumAVX512
 	s.Uniform = uniformAVX512
+	s.Narrow = narrowAVX512
+	s.Widen = widenAVX512
 	s.Sparse = sparseAVX512
+	s.SparseShorts = sparseShortsAVX512
 	s.Dense = denseAVX512
 	return s
 }

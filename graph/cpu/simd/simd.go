@@ -79,6 +79,12 @@ type Set struct {
 	Sparse Routine
 	// Dense sets Out to A × B + C.
 	Dense Routine
+
+	Abs, Binade Routine // Binade rounds down to a power of two
+	// Shorts are 16-bit integers that wrap around. A group holds 32: the first 16 in the low halves of its
+	// floats, and the others in the high halves. Narrow rounds A·B to shorts, and Widen gives A·B + C for
+	// shorts A; their Cols counts numbers. That of AddShorts and SparseShorts counts floats.
+	Narrow, Widen, AddShorts, SparseShorts Routine
 }
 
 // Sets lists the sets that this processor can run, the fastest first.

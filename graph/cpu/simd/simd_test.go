@@ -35,7 +35,7 @@ func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
 	for _, set := range native() {
 		for field, value := range reflect.ValueOf(*set).Fields() {
 			routine, ok := value.Interface().(Routine)
-			if !ok || field.Name == "List" || field.Name == "Sparse" {
+			if !ok || slices.Contains([]string{"List", "Sparse", "SparseShorts", "AddShorts", "Narrow", "Widen"}, field.Name) {
 				continue
 			}
 			for _, cols := range []int{1, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 112, 129, 257} {
@@ -83,6 +83,32 @@ func TestSparseProductsAgreeWithTheirTwin(t *testing.T) {
 				s.List(c)
 				c.Cols = cols
 				s.Sparse(c)
+				results[i] = c
+			}
+			for r := range testRows {
+				near(t, set.Name, results[0].Out.Floats(results[0].Mem, r, cols), results[1].Out.Floats(results[1].Mem, r, cols))
+			}
+		}
+	}
+}
+
+func TestShortsAgreeWithTheirTwins(t *testing.T) {
+	for _, set := range native() {
+		for _, cols := range []int{1, 15, 16, 17, 32, 33, 48, 49, 129} {
+			var results [2]*Call
+			for i, s := range []*Set{set, portable()} {
+				c := newCall(cols)
+				sum, x, scale := c.Out, c.A, c.B
+				for r := range testRows {
+					for j := range cols {
+						x.Floats(c.Mem, r, cols)[j] = 16000 - 30000*x.Floats(c.Mem, r, cols)[j]
+					}
+				}
+				s.Narrow(c)
+				c.Cols, c.A, c.B = (cols+31)/32*Group, sum, sum
+				s.AddShorts(c) // which wraps around
+				c.Cols, c.Out, c.B = cols, x, scale
+				s.Widen(c)
 				results[i] = c
 			}
 			for r := range testRows {

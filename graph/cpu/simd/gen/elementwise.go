@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/harmonium/harmonium/graph/cpu/simd"
 )
 
 func (s *isa) elementwise() {
@@ -30,9 +32,12 @@ func (s *isa) elementwise() {
 	binary("Sub", VSUBPS)
 	binary("Mul", VMULPS)
 	binary("Div", VDIVPS)
+	binary("AddShorts", VPADDW)
 	fused("MulAdd", VFMADD231PS)
 	fused("MulSub", VFNMADD231PS)
 	each("Clamp", 3, func(x []Op) VecVirtual { return s.clamp(x[0], x[1], x[2]) })
+	each("Abs", 1, func(x []Op) VecVirtual { return s.do(VANDPS, s.word(1<<31-1), s.load(x[0])) })
+	each("Binade", 1, func(x []Op) VecVirtual { return s.do(VANDPS, s.word(simd.ExponentBits), s.load(x[0])) })
 	each("Sqrt", 1, func(x []Op) VecVirtual { return s.do(VSQRTPS, x[0]) })
 	each("Exp", 1, func(x []Op) VecVirtual {
 		return s.do(VMULPS, s.exp(s.clamp(x[0], s.float(expLow), s.float(expHigh)))...)

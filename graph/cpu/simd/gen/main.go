@@ -27,6 +27,7 @@ func main() {
 		s.bits()
 		s.rowwise()
 		s.uniform()
+		s.shorts()
 		s.sparse()
 		s.dense()
 		sets += fmt.Sprintf("\nfunc with%s(s *Set) *Set {\ns.Name, s.Panel, s.DenseRows = %q, %d, %d\n", s.name, strings.ToLower(s.name), s.panel*group, s.denseRows())

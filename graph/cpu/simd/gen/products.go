@@ -70,9 +70,25 @@ func (s *isa) list() {
 	})
 }
 
-// sparse keeps a row of the result in registers while it adds the listed rows of B.
 func (s *isa) sparse() {
-	s.routine("Sparse", func() {
+	s.addLists("Sparse", func(factor Mem, term Register, totals []VecVirtual) {
+		f := s.do(VBROADCASTSS, factor)
+		for i, total := range totals {
+			VFMADD231PS(s.part(term, i), f, total)
+		}
+	})
+	s.addLists("SparseShorts", func(factor Mem, term Register, totals []VecVirtual) {
+		// The sign of the float ±1 is in its high half.
+		sign := s.do(VORPS, s.word(1<<16|1), s.do(VPSRAW, U8(15), s.do(VPBROADCASTW, factor.Offset(2))))
+		for i, total := range totals {
+			VPADDW(s.do(VPMULLW, s.part(term, i), sign), total, total)
+		}
+	})
+}
+
+// addLists keeps a row of the result in registers while it adds the listed rows of B.
+func (s *isa) addLists(field string, add func(factor Mem, term Register, totals []VecVirtual)) {
+	s.routine(field, func() {
 		b, stride, origin, rows := s.start("B"), s.stride("B"), s.start("C"), s.field("Rows")
 		ends, picks, factors := s.lists()
 		route, term := Load(s.call.Field("Routes").Base(), GP64()), GP64()
@@ -98,10 +114,7 @@ func (s *isa) sparse() {
 				MOVL(Mem{Base: picks, Index: term, Scale: 4}, p.As32())
 				IMULQ(stride, p)
 				ADDQ(b, p)
-				factor := s.do(VBROADCASTSS, Mem{Base: factors, Index: term, Scale: 4})
-				for i, total := range totals {
-					VFMADD231PS(s.part(p, i), factor, total)
-				}
+				add(Mem{Base: factors, Index: term, Scale: 4}, p, totals)
 				INCQ(term)
 				CMPQ(term, end)
 				JNE(LabelRef(label + "_term"))
