@@ -22,7 +22,7 @@ import (
 // A Method proposes points to evaluate. Calls to Ask and Tell alternate,
 // starting with Ask, and are never concurrent.
 type Method interface {
-	// Ask returns a whole generation of points on the unit cube.
+	// Ask returns a whole generation of points on the unit cube, or none to end the search.
 	Ask() [][]float64
 	// Tell gives one score for each point of the last Ask, in the same order.
 	// Lower is better, and a failed trial is +Inf.

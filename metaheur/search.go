@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"sync"
-	"sync/atomic"
 )
 
 // An Objective scores one trial; lower is better. An error, NaN or an infinity
@@ -20,6 +17,7 @@ type Objective func(ctx context.Context, id int, p Params) (float64, error)
 const (
 	StatusOK     = "ok"
 	StatusFailed = "failed"
+	StatusPruned = "pruned" // it did not get past Search.Screen, whose score it has
 )
 
 // A Trial is one finished evaluation. IDs count from 1.
@@ -31,7 +29,7 @@ type Trial struct {
 	Error  string   `json:"error,omitempty"`
 }
 
-// value is the score that a [Method] hears.
+// value is the score, or +Inf for a failure.
 func (t Trial) value() float64 {
 	if t.Score == nil {
 		return math.Inf(1)
@@ -41,16 +39,26 @@ func (t Trial) value() float64 {
 
 // A Result is what a search has found.
 type Result struct {
-	Best   Trial   // the earliest with the lowest score; zero if none succeeded
-	Trials []Trial // in id order, without gaps
+	// Best is the earliest finalist with the lowest score, or without finalists the earliest such trial
+	// that is not pruned. It is zero if none succeeded.
+	Best      Trial
+	Trials    []Trial // in id order, without gaps
+	Finalists []Trial // with the scores that Search.Final gave them
 }
 
 // A Search spends a budget of evaluations on the points that a method proposes.
 type Search struct {
 	Space    Space
 	Method   Method // a fresh one: Run uses it up
-	Trials   int    // the exact number of evaluations; the last generation is cut short
+	Trials   int    // the number of points, unless the method runs out; the last generation is cut short
 	Parallel int    // evaluations at once, 1 if unset; it never changes the result
+
+	// Screen, if set, is a cheap objective that every trial meets first. Only the best third of each
+	// generation go on to the real one.
+	Screen Objective
+	// Final scores so many of the best trials again, in the end, and alone decides between them.
+	Final     Objective
+	Finalists int
 
 	// OnTrial, if set, gets each trial as soon as it and all before it have
 	// finished, on the goroutine that called Run. An error stops the search.
@@ -67,13 +75,18 @@ func (s Search) Run(ctx context.Context, f Objective) (Result, error) {
 	}
 	for len(r.Trials) < s.Trials {
 		points, done := s.Method.Ask(), len(r.Trials)
+		if len(points) == 0 && done > 0 {
+			break
+		}
 		if len(points) == 0 || slices.ContainsFunc(points, func(x []float64) bool { return len(x) != len(s.Space) }) {
 			return r, fmt.Errorf("the search method must propose points with the space's %d dimensions", len(s.Space))
 		}
-		var scores []float64
-		err := s.evaluate(ctx, f, done+1, points[:min(len(points), s.Trials-done)], func(t Trial) error {
-			r.Trials, scores = append(r.Trials, t), append(scores, t.value())
-			if t.value() < r.Best.value() {
+		trials := make([]Trial, min(len(points), s.Trials-done))
+		for i := range trials {
+			trials[i] = Trial{ID: done + i + 1, Params: s.Space.Decode(points[i])}
+		}
+		scores, err := s.generation(ctx, f, trials, func(t Trial) error {
+			if r.Trials = append(r.Trials, t); t.Status == StatusOK && t.value() < r.Best.value() {
 				r.Best = t
 			}
 			if s.OnTrial == nil {
@@ -89,9 +102,10 @@ func (s Search) Run(ctx context.Context, f Objective) (Result, error) {
 		}
 	}
 	if r.Best.Score == nil {
-		return r, fmt.Errorf("every trial failed (%d of them); the first: %s", len(r.Trials), r.Trials[0].Error)
+		return r, fmt.Errorf("every trial failed (%d of them); the first: %s", len(r.Trials), r.Trials[slices.IndexFunc(r.Trials, failed)].Error)
 	}
-	return r, nil
+	err := s.final(ctx, &r)
+	return r, err
 }
 
 func (s Search) validate() error {
@@ -100,61 +114,8 @@ func (s Search) validate() error {
 		return errors.New("the search has no method")
 	case s.Trials < 1:
 		return fmt.Errorf("a search needs at least 1 trial, not %d", s.Trials)
+	case s.Finalists > 0 && s.Final == nil:
+		return errors.New("the search has finalists, and no objective for them")
 	}
 	return s.Space.Validate()
-}
-
-// evaluate scores the points side by side and records them in order, numbered from firstID.
-func (s Search) evaluate(ctx context.Context, f Objective, firstID int, points [][]float64, record func(Trial) error) error {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-
-	// Each slot is closed in the end: empty if its trial was interrupted or never began.
-	slots := make([]chan Trial, len(points))
-	for i := range slots {
-		slots[i] = make(chan Trial, 1)
-	}
-	var taken atomic.Int64
-	next := func() int { return int(taken.Add(1)) - 1 }
-	for range min(max(s.Parallel, 1), len(points)) {
-		workers.Go(func() {
-			for i := next(); i < len(points); i = next() {
-				if t, finished := attempt(ctx, f, firstID+i, s.Space.Decode(points[i])); finished {
-					slots[i] <- t
-				}
-				close(slots[i])
-			}
-		})
-	}
-	for _, slot := range slots {
-		t, finished := <-slot
-		if !finished {
-			return ctx.Err()
-		}
-		if err := record(t); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// attempt runs one trial. What f returns after a cancellation is neither a score
-// nor a failure: it may come from work that was cut short.
-func attempt(ctx context.Context, f Objective, id int, p Params) (t Trial, finished bool) {
-	if ctx.Err() != nil {
-		return t, false
-	}
-	score, err := f(ctx, id, maps.Clone(p))
-	t = Trial{ID: id, Params: p, Status: StatusFailed}
-	switch {
-	case err != nil:
-		t.Error = err.Error()
-	case !finite(score):
-		t.Error = fmt.Sprintf("the score is %v", score)
-	default:
-		t.Score, t.Status = &score, StatusOK
-	}
-	return t, ctx.Err() == nil
 }
