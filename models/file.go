@@ -40,7 +40,7 @@ func (m *Model) Write(w io.Writer) error {
 		metadata[key] = string(text)
 	}
 	tensors := map[string]safetensors.TensorView{}
-	for name, matrix := range m.tensors() {
+	for name, matrix := range m.Tensors() {
 		shape := []uint64{uint64(matrix.Rows), uint64(matrix.Cols)}
 		if name != StateW {
 			shape = shape[1:]
@@ -92,7 +92,7 @@ func decode(raw []byte) (*Model, error) {
 			return nil, fmt.Errorf("its beta, %q, is not a number", metadata["beta"])
 		}
 	}
-	for name, matrix := range m.tensors() {
+	for name, matrix := range m.Tensors() {
 		if *matrix, err = decodeTensor(file, name); err != nil {
 			return nil, err
 		}
@@ -121,7 +121,8 @@ func decodeTensor(file safetensors.SafeTensors, name string) (graph.Matrix, erro
 	return matrix, binary.Read(bytes.NewReader(view.Data()), binary.LittleEndian, matrix.Floats)
 }
 
-func (m *Model) tensors() map[string]*graph.Matrix {
+// Tensors points to the parameters, by their names in programs and in files.
+func (m *Model) Tensors() map[string]*graph.Matrix {
 	return map[string]*graph.Matrix{StateW: &m.W, StateA: &m.A, StateB: &m.B}
 }
 

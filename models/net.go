@@ -90,9 +90,17 @@ func (n Net) HiddenMeans(v graph.Tensor) graph.Tensor {
 	return x.Sigmoid().Mul(n.reach(x))
 }
 
+// Reach returns q = P(z ≥ j | v) in an ordered model.
+func (n Net) Reach(v graph.Tensor) graph.Tensor { return n.reach(n.hiddenInput(v)) }
+
 // VisibleMeans returns P(v = 1 | h) = σ(hWᵀ + a).
 func (n Net) VisibleMeans(h graph.Tensor) graph.Tensor {
-	return h.MatMul(n.W.T().Named("Wᵀ")).Add(n.A).Sigmoid().Named("P(v|h)")
+	return n.VisibleInput(h).Sigmoid().Named("P(v|h)")
+}
+
+// VisibleInput returns hWᵀ + a.
+func (n Net) VisibleInput(h graph.Tensor) graph.Tensor {
+	return h.MatMul(n.W.T().Named("Wᵀ")).Add(n.A)
 }
 
 // AtLastUnit draws z for each row of an iRBM, and returns whether it is the last unit or beyond.

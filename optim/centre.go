@@ -2,9 +2,6 @@ package optim
 
 import "github.com/harmonium/harmonium/graph"
 
-// meanRate is the weight of each new value in a running mean.
-const meanRate = 0.01
-
 // UpdateCentred steps the weights w [visible, hidden] and the biases a [1, visible] and b [1, hidden]
 // as if both layers were measured from their means, which leaves the model as it is and conditions
 // the gradient far better. μ is the visible layer's mean and m the hidden layer's.
@@ -32,14 +29,4 @@ func (o *Optimizer) delayL1() {
 	delays.Becomes(delays.Add(o.rate.Mul(p.Const(0.1))))
 	share := func(delays graph.Tensor) graph.Tensor { return limit(delays.Sub(p.Const(1))) }
 	o.l1 = o.l1.Mul(share(delays).Clamp(share(o.progress.Mul(p.Const(10))), p.Const(1))).Named("delayed l1")
-}
-
-// RunningMean follows x from step to step. Each element begins at start. As only the distance from
-// start is stored, elements that are added later begin there too.
-func RunningMean(x, start graph.Tensor) graph.Tensor {
-	p := x.Program()
-	distance := p.State("running mean", x.Shape(), graph.Real)
-	next := distance.Add(p.Const(meanRate).Mul(x.Sub(start).Sub(distance)))
-	distance.Becomes(next)
-	return start.Add(next)
 }

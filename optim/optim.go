@@ -3,8 +3,10 @@
 package optim
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/harmonium/harmonium/graph"
 )
@@ -13,6 +15,7 @@ import (
 const (
 	SGD     = "sgd"
 	Adagrad = "adagrad"
+	Adam    = "adam"
 
 	Constant = "constant"
 	Linear   = "linear" // falls to zero at the end of training
@@ -23,7 +26,7 @@ type Config struct {
 	Optimizer string
 	Rate      float64
 	Schedule  string
-	Momentum  float64 // of SGD
+	Momentum  float64 // of SGD, or Adam's β₁
 	L1, L2    float64
 }
 
@@ -31,16 +34,16 @@ type Config struct {
 func (c Config) Validate() error {
 	within := func(v float64) bool { return 0 <= v && v <= math.MaxFloat32 }
 	switch {
-	case c.Optimizer != SGD && c.Optimizer != Adagrad:
-		return fmt.Errorf("unknown optimizer %q: choose %s or %s", c.Optimizer, SGD, Adagrad)
+	case rules()[c.Optimizer] == nil:
+		return fmt.Errorf("unknown optimizer %q: choose %s", c.Optimizer, strings.Join(Names(), ", "))
 	case c.Schedule != Constant && c.Schedule != Linear:
 		return fmt.Errorf("unknown schedule %q: choose %s or %s", c.Schedule, Constant, Linear)
 	case !within(c.Rate) || c.Rate == 0:
 		return fmt.Errorf("lr is %g: give a finite number above 0", c.Rate)
 	case !within(c.Momentum) || c.Momentum >= 1:
 		return fmt.Errorf("momentum is %g: give at least 0 and less than 1", c.Momentum)
-	case c.Momentum > 0 && c.Optimizer != SGD:
-		return fmt.Errorf("%s has no momentum: leave it out, or use the optimizer %s", c.Optimizer, SGD)
+	case c.Momentum > 0 && c.Optimizer == Adagrad:
+		return fmt.Errorf("%s has no momentum: leave it out, or use the optimizer %s or %s", c.Optimizer, SGD, Adam)
 	case !within(c.L1):
 		return fmt.Errorf("l1 is %g: give a finite number of at least 0", c.L1)
 	case !within(c.L2):
@@ -98,11 +101,7 @@ func (o *Optimizer) next(x Parameter) graph.Tensor {
 	if x.Penalised && o.config.L2 > 0 {
 		x.Gradient = x.Gradient.Sub(o.l2.Mul(x.Value))
 	}
-	rule := o.sgd
-	if o.config.Optimizer == Adagrad {
-		rule = o.adagrad
-	}
-	size, direction := rule(x)
+	size, direction := rules()[cmp.Or(o.config.Optimizer, SGD)](o, x)
 	moved := x.Value.Add(size.Mul(direction))
 	if x.Penalised && o.config.L1 > 0 {
 		return moved.Sub(moved.Clamp(size.Mul(o.l1.Neg()), size.Mul(o.l1)))
@@ -110,7 +109,8 @@ func (o *Optimizer) next(x Parameter) graph.Tensor {
 	return moved
 }
 
-// memory declares a state of the optimiser's with one element for each of the parameter's.
+// memory declares a state with one element for each of the parameter's. Its name begins with the
+// parameter's and a space.
 func (x Parameter) memory(name string) graph.Tensor {
 	return x.Value.Program().State(x.Value.Name()+" "+name, x.Value.Shape(), graph.Real)
 }

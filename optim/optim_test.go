@@ -38,14 +38,16 @@ func TestStepsWorkedOutByHand(t *testing.T) {
 		penalised bool
 		want      []float32
 	}{
-		"sgd":         {optim.Config{}, true, []float32{1 + 0.2 - 0.1, -0.05}},
-		"decay":       {optim.Config{Schedule: optim.Linear}, true, []float32{1 + 0.2 - 0.05, -0.05}},
-		"momentum":    {optim.Config{Momentum: 0.25}, true, []float32{1 + 0.2 + 0.1*(0.5-1), -0.05}},
-		"l1":          {optim.Config{L1: 0.3}, true, []float32{1.1 - 0.06, 0}},
-		"l2":          {optim.Config{L2: 0.5}, true, []float32{(0.95+0.2)*0.95 - 0.1, -0.05 * 0.95 * 0.95}},
-		"unpenalised": {optim.Config{L1: 0.3, L2: 0.5}, false, []float32{1.1, -0.05}},
-		"adagrad":     {optim.Config{Optimizer: optim.Adagrad}, true, []float32{1 + 0.2/sqrt(4) - 0.1/sqrt(5), -0.05}},
-		"adagrad l1":  {optim.Config{Optimizer: optim.Adagrad, L1: 1e-4}, true, []float32{1 + 0.1*(2-1e-4)/sqrt(4) - 0.1*(1+1e-4)/sqrt(5), -0.05 + 2*1e-5/sqrt(0)}},
+		"sgd":                   {optim.Config{}, true, []float32{1 + 0.2 - 0.1, -0.05}},
+		"decay":                 {optim.Config{Schedule: optim.Linear}, true, []float32{1 + 0.2 - 0.05, -0.05}},
+		"momentum":              {optim.Config{Momentum: 0.25}, true, []float32{1 + 0.2 + 0.1*(0.5-1), -0.05}},
+		"l1":                    {optim.Config{L1: 0.3}, true, []float32{1.1 - 0.06, 0}},
+		"l2":                    {optim.Config{L2: 0.5}, true, []float32{(0.95+0.2)*0.95 - 0.1, -0.05 * 0.95 * 0.95}},
+		"unpenalised":           {optim.Config{L1: 0.3, L2: 0.5}, false, []float32{1.1, -0.05}},
+		"adagrad":               {optim.Config{Optimizer: optim.Adagrad}, true, []float32{1 + 0.2/sqrt(4) - 0.1/sqrt(5), -0.05}},
+		"adam":                  {optim.Config{Optimizer: optim.Adam, Momentum: 0.9}, true, []float32{1 + 0.1 + 0.1*(0.9*2-1)/1.9/sqrt((0.999*4+1)/1.999), -0.05}},
+		"adam without momentum": {optim.Config{Optimizer: optim.Adam}, true, []float32{1 + 0.1 - 0.1/sqrt((0.999*4+1)/1.999), -0.05}},
+		"adagrad l1":            {optim.Config{Optimizer: optim.Adagrad, L1: 1e-4}, true, []float32{1 + 0.1*(2-1e-4)/sqrt(4) - 0.1*(1+1e-4)/sqrt(5), -0.05 + 2*1e-5/sqrt(0)}},
 	} {
 		p := graph.New(name)
 		x := p.Variable("x", graph.RowVector(1, -0.05))
@@ -120,6 +122,17 @@ func TestRunningMean(t *testing.T) {
 	p := graph.New("mean")
 	p.Output("mean", optim.RunningMean(p.Variable("x", graph.RowVector(1, 0)), p.Variable("start", graph.RowVector(0.5, 0))))
 	conformance.Near(t, "mean", conformance.Execute(t, cpu.New(1), p, 2, nil)["mean"], graph.RowVector(1-0.5*0.99*0.99, 0), 1e-7)
+}
+
+// A parameter that counts the updates shows the mean age of the average.
+func TestAverageLagsByItsShare(t *testing.T) {
+	for share, want := range map[float64]float32{1: 999.0 / 2, 0.25: 999 * 0.8} {
+		p := graph.New("average")
+		x := p.Setting("x", 0)
+		x.Becomes(x.Add(p.Const(1)))
+		optim.Average(share, x)
+		conformance.Near(t, "average", conformance.Execute(t, cpu.New(1), p, 1000, nil)["x"+optim.Averaged], graph.RowVector(want), 1e-5)
+	}
 }
 
 func TestValidate(t *testing.T) {

@@ -95,7 +95,7 @@ func (b bench) jobs() []job {
 	}
 	plain := func(kind models.Kind, k int) train.Config {
 		c := b.config(kind, k)
-		c.Center, c.Config = false, optim.Config{Optimizer: optim.SGD, Rate: 0.05, Schedule: optim.Constant}
+		c.Center, c.Average, c.Config = false, 0, optim.Config{Optimizer: optim.SGD, Rate: 0.05, Schedule: optim.Constant}
 		return c
 	}
 	adagrad := b.config(models.RBM, 10)

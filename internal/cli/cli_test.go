@@ -89,7 +89,7 @@ func TestTrainEvalAndSample(t *testing.T) {
 	}
 	var stored map[string]any
 	conformance.Must(t, json.Unmarshal([]byte(read(t, "runs/train-1/result.json")), &stored))
-	if !reflect.DeepEqual(stored, trained) || strings.Count(read(t, "runs/train-1/log.jsonl"), "\n") != 300 {
+	if !reflect.DeepEqual(stored, trained) || strings.Count(read(t, "runs/train-1/log.jsonl"), "\n") != 1000 {
 		t.Errorf("stored %v", stored)
 	}
 
@@ -162,7 +162,7 @@ func TestThreadsAndRepeatsChangeNoByte(t *testing.T) {
 func TestTuneFixesWhatIsGivenAndSearchesTheRest(t *testing.T) {
 	workspace(t)
 	write(t, "tune.toml", "\ufeffmodel = 'oRBM'\r\nl1 = 0.5\r\ntrials = 50\r\nrange = ['lr=0.1:0.2', 'momentum=0:0.5']\r\nepochs = 1e1\r\n")
-	r := result(t, "tune --config tune.toml --lr 0.3 --l1 0 --agents 2 --iterations 2 --out t"+rows)
+	r := result(t, "tune --config tune.toml --lr 0.3 --l1 0 --agents 2 --iterations 2 --screen 0 --finalists 0 --out t"+rows)
 	params := r["best"].(map[string]any)["params"].(map[string]any)
 	if len(params) != 3 || params["momentum"] == nil || params["hidden"] == nil || params["beta"] == nil || r["trials"] != 6.0 || r["updates"] != 300.0 {
 		t.Errorf("%v", r)
@@ -172,6 +172,33 @@ func TestTuneFixesWhatIsGivenAndSearchesTheRest(t *testing.T) {
 	}
 	if text := succeed(t, "tune --preset paper --trials 2 --epochs 2"+rows); !strings.Contains(text, "train-nll") || !strings.Contains(text, "Baseline") {
 		t.Error(text)
+	}
+}
+
+func TestTrainChoosesItsSettingsAndItsConfigRepeatsThem(t *testing.T) {
+	workspace(t)
+	status, stdout, stderr := run(context.Background(), "train --out chosen"+rows)
+	if status != 0 || !strings.Contains(stdout, "Settings  ") || !strings.Contains(stderr, "pilot 5: l1=") || strings.Count(read(t, "chosen/log.jsonl"), "valid_nll") != 4 {
+		t.Fatalf("status %d: %s%s", status, stderr, stdout)
+	}
+	if _, _, stderr := run(context.Background(), "train --config chosen/config.toml --out again"); strings.Contains(stderr, "pilot") || read(t, "again/model.safetensors") != read(t, "chosen/model.safetensors") {
+		t.Errorf("the repeat differs: %s", stderr)
+	}
+	if given := result(t, "train --lr 0.25 --rule pt"+rows)["settings"].(map[string]any); given["lr"] != 0.25 || given["k"] != 1.0 {
+		t.Errorf("%v", given)
+	}
+}
+
+func TestTuneSearchesWords(t *testing.T) {
+	workspace(t)
+	r := result(t, "tune --range optimizer=adam:adagrad --range center=false:true --trials 12 --epochs 10 --out words"+rows)
+	best := r["best"].(map[string]any)["params"].(map[string]any)
+	if used := r["settings"].(map[string]any); used["optimizer"] != best["optimizer"] || fmt.Sprint(used["center"]) != best["center"] || len(r["finalists"].([]any)) != 3 {
+		t.Errorf("%v", r)
+	}
+	succeed(t, "tune --config words/config.toml --out again")
+	if trials := read(t, "words/trials.jsonl"); trials != read(t, "again/trials.jsonl") || strings.Count(trials, `"pruned"`) != 8 || !strings.Contains(trials, `"optimizer":"adam"`) {
+		t.Error(trials)
 	}
 }
 
@@ -213,6 +240,10 @@ func TestBadInputGetsOneErrorAndChangesNothing(t *testing.T) {
 		{"tune --range lr=1" + rows, 2, "NAME=LOW:HIGH"},
 		{"tune --range lr=0.5:0.1" + rows, 2, "lr"},
 		{"tune --range lr=0.1:0.5 --lr 0.2" + rows, 2, "both"},
+		{"tune --range lr=0.1:0.2:0.3" + rows, 2, "NAME=LOW:HIGH"},
+		{"tune --range rule=cd:gibbs" + rows, 2, "unknown rule"},
+		{"train --rule pt --temperatures 1" + rows, 2, "temperatures is 1"},
+		{"train --average 2" + rows, 2, "average is 2"},
 		{"tune --valid none" + rows, 2, "validation rows"},
 		{"eval", 2, "model file"},
 		{"eval run --data narrow.csv", 1, "3"},

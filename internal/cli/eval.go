@@ -31,18 +31,19 @@ sampling (AIS) in both directions, and the worse NLL is the result.
 		g.text("method", likelihood.Auto, "`auto|exact|ais`"),
 		g.whole("chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains in each direction"),
 		g.whole("steps", defaultSteps(), "`N` AIS temperatures"),
+		g.whole("max-steps", "from the model's size", "the most, `N`, to which AIS is lengthened if --steps is not given"),
 		g.toggle("reverse", true, "also anneal down from the rows; --reverse=false does not"),
 	}, computeFlags())
 }
 
 func defaultSteps() string {
-	return fmt.Sprintf("%d, then %d unless the directions agree", likelihood.FirstSteps, likelihood.LastSteps)
+	return fmt.Sprintf("%d, and more until the directions agree", likelihood.FirstSteps)
 }
 
 func runEval(in *invocation) error {
-	o := likelihood.Options{Method: in.String("method"), Chains: in.Int("chains"), Steps: in.Int("steps"), ForwardOnly: !in.Bool("reverse"), Seed: in.seed()}
+	o := likelihood.Options{Method: in.String("method"), Chains: in.Int("chains"), Steps: in.Int("steps"), MaxSteps: in.Int("max-steps"), ForwardOnly: !in.Bool("reverse"), Seed: in.seed()}
 	b, err := in.backend()
-	if err := cmp.Or(err, in.positive("chains", "steps"), usage(o.Validate())); err != nil {
+	if err := cmp.Or(err, in.positive("chains", "steps", "max-steps"), usage(o.Validate())); err != nil {
 		return err
 	}
 	split := in.String("split")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
 )
 
 // group makes the flags under one heading of the help. Most defaults belong to the library, and some
@@ -74,17 +75,21 @@ func trainingFlags(kind models.Kind, k string) []cli.Flag {
 		m.whole("hidden", fromData, "`N` hidden units"),
 		m.whole("max-hidden", fromData, "an iRBM stops growing at `N` units"),
 		m.number("beta", "1.01", "the `PENALTY` on each unit of an ordered model; above 1 for an iRBM"),
-		t.choice("rule", "pcd", "`cd|pcd`: chains start at each batch, or persist"),
-		t.whole("k", k, "`N` Gibbs steps in each update"),
+		m.number("growth", "4", "an iRBM that keeps gaining units multiplies them by this `FACTOR`; 1 adds them one by one"),
+		m.number("permute", "0", "keep shuffling this first `SHARE` of an ordered model's units"),
+		t.choice("rule", "pcd", "`cd|pcd|pt`: chains start at each batch, persist, or also swap with hotter ones"),
+		t.whole("temperatures", "10", "`N` sets of chains for --rule pt"),
+		t.whole("k", k+", or 1 for pt", "`N` Gibbs steps in each update"),
 		t.whole("batch", "64", "at most `N` rows in each update, and N persistent chains"),
 		t.whole("epochs", fromData, "`N` passes over the training rows"),
-		t.choice("optimizer", "sgd", "`sgd|adagrad`"),
-		t.number("lr", "0.1", "the learning `RATE`"),
+		t.choice("optimizer", "sgd", "`"+strings.Join(optim.Names(), "|")+"`"),
+		t.number("lr", fromData, "the learning `RATE`"),
 		t.choice("schedule", "linear", "`constant|linear`: linear takes the rate down to zero"),
-		t.number("momentum", "0", "SGD's momentum, a `FRACTION`"),
+		t.number("momentum", "0", "SGD's momentum or Adam's β₁, a `FRACTION`"),
 		t.number("l1", fromData, "the `WEIGHT` of the L1 penalty"),
 		t.number("l2", "0", "the `WEIGHT` of the L2 penalty"),
+		t.number("average", "0.2", "the model is a mean of the weights over about this last `SHARE` of training"),
 		t.toggle("center", true, "centre the gradient; --center=false does not"),
-		t.whole("eval-every", "never", "score the validation rows every `N` epochs, and keep the best model"),
+		t.whole("eval-every", "4 times in train without --epochs, else never", "score the validation rows every `N` epochs, and keep the best model"),
 	}
 }

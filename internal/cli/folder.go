@@ -59,10 +59,6 @@ func (in *invocation) checkFolder() error {
 // inFolder makes the run's folder, writes the settings, and runs work. If that fails, a run that was
 // there before is not lost.
 func (in *invocation) inFolder(settings map[string]any, work func(folder) error) error {
-	config, err := toml.Marshal(settings)
-	if err != nil {
-		return err
-	}
 	f, err := in.makeFolder()
 	if err != nil {
 		return err
@@ -71,11 +67,7 @@ func (in *invocation) inFolder(settings map[string]any, work func(folder) error)
 	if err != nil {
 		return err
 	}
-	err = f.write(configFile, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "# Repeat with: harmonium %s --config %s\n%s", in.Command.Name, configFile, config)
-		return err
-	})
-	if err == nil {
+	if err = in.writeConfig(f, settings); err == nil {
 		err = work(f)
 	}
 	if old != "" && err == nil {
@@ -85,6 +77,13 @@ func (in *invocation) inFolder(settings map[string]any, work func(folder) error)
 		in.note("the run that was to be replaced is in %s", old)
 	}
 	return err
+}
+
+func (in *invocation) writeConfig(f folder, settings map[string]any) error {
+	return f.write(configFile, func(w io.Writer) error {
+		_, err := fmt.Fprintf(w, "# Repeat with: harmonium %s --config %s\n", in.Command.Name, configFile)
+		return errors.Join(err, toml.NewEncoder(w).Encode(settings))
+	})
 }
 
 func (in *invocation) makeFolder() (folder, error) {

@@ -8,8 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/graph/cuda"
-	"github.com/harmonium/harmonium/graph/plan"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
@@ -38,15 +38,15 @@ func runGraph(in *invocation) error {
 		return err
 	}
 	const anyRows = 10000 // the graph's form does not depend on it
-	rows, columns := anyRows, in.Int("columns")
+	columns := in.Int("columns")
+	c := train.Defaults(in.kind(), anyRows, columns)
 	if in.IsSet("data") {
 		set, err := in.load(in.source())
 		if err != nil {
 			return err
 		}
-		rows, columns = set.Train.Rows(), set.Train.Columns()
+		c, columns = train.DefaultsFor(in.kind(), set.Train), set.Train.Columns()
 	}
-	c := train.Defaults(in.kind(), rows, columns)
 	c.K = 1
 	in.overrideTraining(&c)
 	if err := c.Validate(columns); err != nil {
@@ -89,7 +89,7 @@ func dump(p *graph.Program, format string) (string, error) {
 	case "dot":
 		return p.DOT()
 	case "plan":
-		compiled, err := plan.Compile(p, plan.Target{})
+		compiled, err := cpu.Plan(p)
 		if err != nil {
 			return "", err
 		}

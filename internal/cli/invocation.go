@@ -146,12 +146,18 @@ func (in *invocation) overrideTraining(c *train.Config) {
 		in.note("an iRBM finds its own size, so --hidden is taken as --max-hidden")
 		settings["hidden"] = &c.MaxHidden
 	}
-	for _, name := range []string{"hidden", "max-hidden", "beta"} {
+	for _, name := range []string{"hidden", "max-hidden", "beta", "growth", "permute"} {
 		if in.IsSet(name) && settings[name] == nil {
 			in.note("--%s does not apply to the model %s", name, c.Model)
 		}
 	}
 	in.override(settings)
+	if !in.IsSet("lr") {
+		c.Rate = c.UsualRate()
+	}
+	if !in.IsSet("k") && c.Rule == train.PT {
+		c.K = 1
+	}
 	c.Seed = in.seed()
 }
 

@@ -98,15 +98,16 @@ func (r *run) announce(f folder) {
 // trained is the result of train, and a part of that of tune.
 type trained struct {
 	provenance
-	Out      string       `json:"out"`
-	Model    models.Kind  `json:"model"`
-	Training train.Result `json:"training"`
-	Eval     *evaluation  `json:"eval"`
+	Out      string         `json:"out"`
+	Model    models.Kind    `json:"model"`
+	Settings map[string]any `json:"settings"`
+	Training train.Result   `json:"training"`
+	Eval     *evaluation    `json:"eval"`
 }
 
 // fit trains a model, stores it, and scores it on a split if the data has that.
 func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
-	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model}
+	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model, Settings: c.Settings()}
 	r.note("training an %s: %s", c.Model, describe(c.Settings()))
 	err := f.journal(logFile, func(add func(any) error) (err error) {
 		bar := r.progress("training")

@@ -1,17 +1,26 @@
 package cli
 
 import (
+	"fmt"
+	"slices"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/train"
+	"github.com/harmonium/harmonium/models/tune"
 )
+
+// checks is how often a training of the default length scores the validation rows.
+const checks = 4
 
 func trainCommand() *cli.Command {
 	return command(&cli.Command{
 		Name: "train", Usage: "Fit one model",
 		Description: `Trains a model, stores it in a run folder, and scores it on the validation rows, or on
-those given with --test.
+those given with --test. Settings that you leave out come from the data. Without --epochs,
+short pilot runs adjust --lr and --l1, and the best model on the validation rows is kept.
 
   harmonium train --data mnist-sample --epochs 20
   harmonium train --data answers.csv --ignore id --model orbm --out runs/answers
@@ -24,13 +33,22 @@ func runTrain(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	c := train.Defaults(in.kind(), r.set.Train.Rows(), r.set.Train.Columns())
+	c := train.DefaultsFor(in.kind(), r.set.Train)
 	in.overrideTraining(&c)
+	choose := !in.IsSet("epochs") && r.set.Valid != nil
+	if choose && !in.IsSet("eval-every") {
+		c.EvalEvery = (c.Epochs + checks - 1) / checks
+	}
 	if err := c.Check(r.set); err != nil {
 		return usage(err)
 	}
 	return in.inFolder(r.settings(c.Settings()), func(f folder) error {
 		r.announce(f)
+		if choose {
+			if c, err = r.pilot(f, c); err != nil {
+				return err
+			}
+		}
 		split := "valid"
 		if in.IsSet("test") {
 			split = "test"
@@ -39,6 +57,19 @@ func runTrain(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		return r.finish(f, result, result.String())
+		return r.finish(f, result, fmt.Sprintf("Settings  %s\n%s", describe(c.Settings()), result))
 	})
+}
+
+// pilot adjusts the rate and the penalty, unless they were given, and records the outcome in the config file.
+func (r *run) pilot(f folder, c train.Config) (train.Config, error) {
+	found, err := tune.Pilot(r.Context.Context, r.backend, r.set, c, slices.DeleteFunc([]string{"lr", "l1"}, r.IsSet), func(t metaheur.Trial) error {
+		r.note("pilot %d: %s: %s", t.ID, describe(t.Params), outcome(t, tune.ValidNLL))
+		return nil
+	})
+	if err != nil && r.Err() == nil {
+		return c, err
+	}
+	// After an interrupt, the training that follows saves a model and ends at once.
+	return found.Winner, r.writeConfig(f, r.settings(found.Winner.Settings()))
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/train"
 	"github.com/harmonium/harmonium/models/tune"
 )
 
@@ -20,35 +19,58 @@ func tuneCommand() *cli.Command {
 	d := tune.Defaults(models.IRBM, 1, 1)
 	return command(&cli.Command{
 		Name: "tune", Usage: "Search hyper-parameters, then train and evaluate the winner",
-		Description: `Searches lr, l1, and hidden or beta where the model has them. Each candidate is trained
-briefly; the winner is trained in full and scored on the test rows, or else on the
+		Description: `Searches lr, l1, and hidden or beta where the model has them. Very short trainings weed
+out candidates, the others are trained for --search-epochs, and the best few again from a
+fresh seed. The winner is trained in full and scored on the test rows, or else on the
 validation rows. A training flag that you give is fixed and not searched.
 
   harmonium tune --data mnist-sample
   harmonium tune --data caltech101 --model rbm --method firefly --hidden 300
-  harmonium tune --data answers.csv --range lr=0.001:0.1 --range momentum=0:0.9`,
+  harmonium tune --data answers.csv --range lr=0.001:0.1 --range optimizer=sgd:adam`,
 	}, runTune, dataFlags(), []cli.Flag{
 		g.choice("method", d.Method, "`"+strings.Join(metaheur.Names(), "|")+"`"),
 		g.whole("agents", fmt.Sprint(d.Agents), "`N` candidates in each generation"),
-		g.whole("iterations", fmt.Sprint(d.Trials/d.Agents-1), "`N` generations after the first, which is random"),
+		g.whole("iterations", "2 to 6, by their cost", "`N` generations after the first, which is random"),
 		g.whole("trials", "agents × (iterations + 1)", "exactly `N` candidates"),
 		g.choice("objective", d.Objective, "`valid-nll|train-nll|rmse`"),
-		g.list("range", "search a training flag between two values: `NAME=LOW:HIGH`"),
+		g.list("range", "search a training flag between two numbers, `NAME=LOW:HIGH`, or among words, NAME=A:B:C"),
 		g.text("preset", "", "`paper` starts from the protocol of Passos and Papa"),
 		g.whole("search-epochs", fromData, "`N` epochs for each candidate"),
+		g.whole("search-k", "3, or --k if given", "`N` Gibbs steps in a candidate's updates; 0 takes the winner's"),
+		g.number("screen", fmt.Sprint(d.Screen), "try each candidate at this `SHARE` of its cost, and go on with the best third; 0 does not"),
+		g.whole("finalists", fmt.Sprint(d.Finalists), "train the best `N` again from a fresh seed, and score them with more care"),
 		g.whole("ais-chains", fmt.Sprint(d.AISChains), "`N` AIS chains to score each candidate"),
 		g.whole("ais-steps", fmt.Sprint(d.AISSteps), "`N` AIS steps to score each candidate"),
-	}, trainingFlags(models.IRBM, fmt.Sprint(d.Train.K)), runFlags(), computeFlags())
+	}, trainingFlags(models.IRBM, "up to 10"), runFlags(), computeFlags())
 }
 
 // tuned is the result of tune.
 type tuned struct {
-	Method    string         `json:"method"`
-	Objective string         `json:"objective"`
-	Best      metaheur.Trial `json:"best"`
-	Trials    int            `json:"trials"`
-	Updates   int64          `json:"updates"`
+	Method    string  `json:"method"`
+	Objective string  `json:"objective"`
+	Best      trial   `json:"best"`
+	Finalists []trial `json:"finalists"`
+	Trials    int     `json:"trials"`
+	Updates   int64   `json:"updates"`
 	trained
+}
+
+// trial shows the parameters that are words as words.
+type trial struct {
+	metaheur.Trial
+	Params map[string]any `json:"params"`
+}
+
+func newTrial(c tune.Config, t metaheur.Trial) trial { return trial{t, c.Values(t.Params)} }
+
+func outcome(t metaheur.Trial, objective string) string {
+	switch t.Status {
+	case metaheur.StatusFailed:
+		return "failed: " + t.Error
+	case metaheur.StatusPruned:
+		return "pruned"
+	}
+	return fmt.Sprintf("%s %.5g", objective, *t.Score)
 }
 
 func runTune(in *invocation) error {
@@ -66,12 +88,16 @@ func runTune(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		result := tuned{Method: c.Method, Objective: c.Objective, Best: found.Best, Trials: len(found.Trials), Updates: found.Updates}
+		result := tuned{Method: c.Method, Objective: c.Objective, Best: newTrial(c, found.Best), Finalists: []trial{}, Trials: len(found.Trials), Updates: found.Updates}
+		for _, t := range found.Finalists {
+			result.Finalists = append(result.Finalists, newTrial(c, t))
+			r.note("finalist, trial %d: %s", t.ID, outcome(t, c.Objective))
+		}
 		if result.trained, err = r.fit(f, found.Winner, heldOut(r.set)); err != nil {
 			return err
 		}
 		return r.finish(f, result, fmt.Sprintf("Winner    %s\n          trial %d of %d by %s, with %s %.4g at epoch %d\n%s",
-			describe(found.Best.Params), found.Best.ID, result.Trials, c.Method, c.Objective, *found.Best.Score, c.SearchEpochs, result.trained))
+			describe(result.Best.Params), found.Best.ID, result.Trials, c.Method, c.Objective, *found.Best.Score, c.SearchEpochs, result.trained))
 	})
 }
 
@@ -81,13 +107,10 @@ func (r *run) search(f folder, c tune.Config) (found tune.Result, err error) {
 		bar := r.progress("searching")
 		defer bar.close()
 		found, err = tune.Search(r.Context.Context, r.backend, r.set, c, func(t metaheur.Trial) error {
-			outcome := "failed: " + t.Error
-			if t.Score != nil {
-				outcome = fmt.Sprintf("%s %.5g", c.Objective, *t.Score)
-			}
-			fmt.Fprintf(bar, "trial %d/%d: %s: %s\n", t.ID, c.Trials, describe(t.Params), outcome)
+			shown := newTrial(c, t)
+			fmt.Fprintf(bar, "trial %d/%d: %s: %s\n", t.ID, c.Trials, describe(shown.Params), outcome(t, c.Objective))
 			bar.advance(t.ID, c.Trials)
-			return add(t)
+			return add(shown)
 		})
 		return err
 	})
@@ -96,19 +119,31 @@ func (r *run) search(f folder, c tune.Config) (found tune.Result, err error) {
 
 // searchConfig applies the flags to the preset, and also returns the run's settings.
 func (r *run) searchConfig() (c tune.Config, settings map[string]any, err error) {
-	preset := map[string]func(models.Kind, int, int) tune.Config{"": tune.Defaults, "paper": tune.Paper}[r.String("preset")]
-	if preset == nil {
+	rows, columns := r.set.Train.Rows(), r.set.Train.Columns()
+	switch r.String("preset") {
+	case "":
+		t := train.DefaultsFor(r.kind(), r.set.Train)
+		r.overrideTraining(&t)
+		c = tune.Around(t, rows, columns)
+		if r.IsSet("k") {
+			c.Train.K, c.SearchK = t.K, 0
+		}
+	case "paper":
+		c = tune.Paper(r.kind(), rows, columns)
+		r.overrideTraining(&c.Train)
+	default:
 		return c, nil, fmt.Errorf("unknown preset %q: the only one is paper", r.String("preset"))
 	}
-	c = preset(r.kind(), r.set.Train.Rows(), r.set.Train.Columns())
 	iterations := c.Trials/c.Agents - 1
 	search := map[string]any{
-		"method": &c.Method, "agents": &c.Agents, "trials": &c.Trials, "objective": &c.Objective,
-		"search-epochs": &c.SearchEpochs, "ais-chains": &c.AISChains, "ais-steps": &c.AISSteps,
+		"method": &c.Method, "agents": &c.Agents, "trials": &c.Trials, "objective": &c.Objective, "screen": &c.Screen, "finalists": &c.Finalists,
+		"search-epochs": &c.SearchEpochs, "search-k": &c.SearchK, "ais-chains": &c.AISChains, "ais-steps": &c.AISSteps,
 	}
-	r.overrideTraining(&c.Train)
 	c.SearchEpochs = min(c.SearchEpochs, max(c.Train.Epochs, 1))
 	r.override(search)
+	if !c.Paper {
+		iterations = c.Generations(rows, columns) - 1
+	}
 	r.override(map[string]any{"iterations": &iterations})
 	if !r.IsSet("trials") || r.overrules("iterations", "trials") {
 		c.Trials = c.Agents * (iterations + 1)
@@ -124,39 +159,4 @@ func (r *run) searchConfig() (c tune.Config, settings map[string]any, err error)
 		settings["preset"] = "paper"
 	}
 	return c, settings, c.Check(r.set)
-}
-
-// overrules tells whether flag a is on the command line and b only in the config file.
-func (in *invocation) overrules(a, b string) bool {
-	return in.IsSet(a) && !in.fromFile[a] && in.fromFile[b]
-}
-
-// applyRanges drops the ranges of the flags that were given, and adds those of --range.
-func (r *run) applyRanges(ranges map[string]tune.Range) error {
-	maps.DeleteFunc(ranges, func(name string, _ tune.Range) bool { return r.IsSet(name) })
-	for _, text := range r.StringSlice("range") {
-		name, bounds, _ := strings.Cut(text, "=")
-		from, to, _ := strings.Cut(bounds, ":")
-		low, badLow := strconv.ParseFloat(from, 64)
-		high, badHigh := strconv.ParseFloat(to, 64)
-		switch {
-		case badLow != nil || badHigh != nil:
-			return fmt.Errorf("--range %q is not NAME=LOW:HIGH, as in lr=0.001:0.1", text)
-		case !r.IsSet(name) || r.overrules("range", name):
-			ranges[name] = tune.Range{Low: low, High: high}
-		case !r.overrules(name, "range"):
-			return fmt.Errorf("%s has both a value and a range: give one of them", name)
-		}
-	}
-	return nil
-}
-
-// formatRanges writes ranges as --range takes them, to so many digits, or exactly if that is −1.
-func formatRanges(ranges map[string]tune.Range, digits int) []string {
-	number := func(v float64) string { return strconv.FormatFloat(v, 'g', digits, 64) }
-	var texts []string
-	for _, name := range slices.Sorted(maps.Keys(ranges)) {
-		texts = append(texts, name+"="+number(ranges[name].Low)+":"+number(ranges[name].High))
-	}
-	return texts
 }

@@ -36,6 +36,7 @@ func programs() []Case {
 			{Rule: train.CD, K: 1, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Momentum: 0.5, L2: 0.01}},
 			{Rule: train.PCD, K: 3, Center: true, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear, L1: 0.1}},
 			{Rule: train.PCD, K: 2, Center: true, Config: optim.Config{Optimizer: optim.Adagrad, Rate: 0.001, L1: 0.001}},
+			{Rule: train.PT, K: 1, Temperatures: 3, Average: 0.5, Config: optim.Config{Optimizer: optim.Adam, Rate: 1e-4, Momentum: 0.9}},
 		} {
 			cases = append(cases, Case{fmt.Sprintf("%s %s-%d %s", kind, c.Rule, c.K, c.Optimizer), func(r *rand.Rand, s Size) *graph.Program {
 				c.Batch, c.MaxHidden = s.Rows+s.Rows%2, s.Units

@@ -28,28 +28,49 @@ type Annealing struct {
 	NLLReverse  *float64 `json:"nll_reverse"`
 }
 
-// estimate anneals from independent columns to the model, and back from some of rows.
-func estimate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (logZ float64, found *Annealing, err error) {
-	a, err := newAnnealer(b, m, o.Chains)
-	if err != nil {
-		return 0, nil, err
+// temperature returns the inverse temperature at a step of the way up. Trained models freeze above 0.9,
+// where their chains need most of the time, so the path slows down as it nears 1.
+func temperature(step, steps int) float64 {
+	left := 1 - min(max(float64(step)/float64(steps), 0), 1)
+	return 1 - left*left*left
+}
+
+// estimator anneals from independent columns to a model, and back from some of its rows.
+type estimator struct {
+	*annealer
+	backend graph.Backend
+	// The chains run on annealed, which is model or its stand-in.
+	model, annealed *models.Model
+	starts          graph.Matrix // of the reverse chains
+}
+
+func newEstimator(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (e *estimator, err error) {
+	e = &estimator{backend: b, model: m, starts: graph.NewMatrix(graph.Shape{Rows: o.Chains, Cols: m.Visible()}, graph.Binary)}
+	picks := rand.New(rand.NewPCG(graph.Derive(o.Seed, "rows", 0), 0)).Perm(rows.Rows())
+	for r := range o.Chains {
+		copy(e.starts.BitRow(r), rows.Row(picks[r%len(picks)]))
 	}
-	defer a.machine.Close()
+	if e.annealed, err = standIn(ctx, b, m, e.starts); err != nil {
+		return nil, err
+	}
+	p := Program(e.annealed, o.Chains, stretch)
+	p.Coarse = e.annealed != m
+	e.annealer, err = newAnnealer(b, p)
+	return e, err
+}
+
+// estimate returns the forward estimate of ln Z, and all else that a run of o.Steps steps finds.
+func (e *estimator) estimate(ctx context.Context, o Options) (logZ float64, found *Annealing, err error) {
 	total := o.Steps + 1
 	if !o.ForwardOnly {
 		total += o.Steps
 	}
-	up := func(step int) float64 { return min(max(float64(step)/float64(o.Steps), 0), 1) }
-	chains := graph.NewMatrix(graph.Shape{Rows: o.Chains, Cols: m.Visible()}, graph.Binary)
-
-	// A first step from temperature 0 to 0 draws the chains from the base.
-	weights, err := a.anneal(ctx, graph.Derive(o.Seed, "forward", o.Steps), chains, o.Steps+1,
-		func(step int) float64 { return up(step - 1) }, func(done int) { o.Progress(done, total) })
+	weights, err := e.forward(ctx, o, func(done int) { o.Progress(done, total) })
 	if err != nil {
 		return 0, nil, err
 	}
 	sum := floats.LogSumExp(weights)
-	logZ = baseLogZ(m) + sum - math.Log(float64(o.Chains))
+	logZ = baseLogZ(e.model) + sum - math.Log(float64(o.Chains))
 	floats.Scale(2, weights)
 	ess := math.Exp(2*sum - floats.LogSumExp(weights))
 	margin := 3 * math.Sqrt(max(1/ess-1/float64(o.Chains), 0))
@@ -60,15 +81,37 @@ func estimate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.
 
 	// The reverse run (Burda, Grosse and Salakhutdinov, 2015) takes the mean of the log weights. Their
 	// log-mean-exp would let the rows in modes that the forward run found outvote all the others.
-	picks := rand.New(rand.NewPCG(graph.Derive(o.Seed, "rows", 0), 0)).Perm(rows.Rows())
-	for r := range chains.Rows {
-		copy(chains.BitRow(r), rows.Row(picks[r%len(picks)]))
-	}
-	weights, err = a.anneal(ctx, graph.Derive(o.Seed, "reverse", o.Steps), chains, o.Steps,
-		func(step int) float64 { return up(o.Steps - step) }, func(done int) { o.Progress(o.Steps+1+done, total) })
-	if err != nil {
+	if weights, err = e.reverse(ctx, o, func(done int) { o.Progress(o.Steps+1+done, total) }); err != nil {
 		return 0, nil, err
 	}
-	found.LogZReverse = new(baseLogZ(m) - stat.Mean(weights, nil))
+	found.LogZReverse = new(baseLogZ(e.model) - stat.Mean(weights, nil))
 	return logZ, found, nil
+}
+
+// forward returns the log weights of chains that go up. Their first step, from temperature 0 to 0, draws
+// them from the base.
+func (e *estimator) forward(ctx context.Context, o Options, advance func(done int)) ([]float64, error) {
+	chains := graph.NewMatrix(e.starts.Shape, graph.Binary)
+	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "forward", o.Steps), chains, o.Steps+1, func(step int) float64 { return temperature(step-1, o.Steps) }, advance)
+	if err != nil {
+		return nil, err
+	}
+	last, err := logRatios(ctx, e.backend, e.model, e.annealed, chains)
+	if err == nil {
+		floats.Add(weights, last)
+	}
+	return weights, err
+}
+
+// reverse returns the log weights of chains that go down.
+func (e *estimator) reverse(ctx context.Context, o Options, advance func(done int)) ([]float64, error) {
+	first, err := logRatios(ctx, e.backend, e.annealed, e.model, e.starts)
+	if err != nil {
+		return nil, err
+	}
+	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "reverse", o.Steps), e.starts.Resized(e.starts.Shape), o.Steps, func(step int) float64 { return temperature(o.Steps-step, o.Steps) }, advance)
+	if err == nil {
+		floats.Add(weights, first)
+	}
+	return weights, err
 }

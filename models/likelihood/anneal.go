@@ -13,9 +13,9 @@ import (
 const (
 	// stretch is the number of temperatures in one program. Within it, rows stay in one thread's
 	// cache, and each product can start from the one before.
-	stretch = 8
+	stretch = 16
 	// runStretches is how many are run before the weights are moved from float32 to float64.
-	runStretches = 16
+	runStretches = 8
 
 	stateChains  = "chains"
 	stateWeights = "log weights"
@@ -63,8 +63,7 @@ type annealer struct {
 	inputs  [stretch + 1][]float32
 }
 
-func newAnnealer(b graph.Backend, m *models.Model, chains int) (*annealer, error) {
-	p := Program(m, chains, stretch)
+func newAnnealer(b graph.Backend, p *graph.Program) (*annealer, error) {
 	machine, err := b.Compile(p)
 	a := &annealer{machine: machine, feed: p.NewFeed(runStretches)}
 	for i := range a.inputs {
@@ -73,7 +72,7 @@ func newAnnealer(b graph.Backend, m *models.Model, chains int) (*annealer, error
 	return a, err
 }
 
-// anneal takes the chains from path(0) to path(steps), and returns their log weights. path must stay
+// anneal moves the chains from path(0) to path(steps), and returns their log weights. path must stay
 // constant after that, as the last stretch may go further. advance hears of the steps done.
 func (a *annealer) anneal(ctx context.Context, seed uint64, chains graph.Matrix, steps int, path func(step int) float64, advance func(done int)) ([]float64, error) {
 	if err := a.machine.Set(stateChains, chains); err != nil {
@@ -97,5 +96,5 @@ func (a *annealer) anneal(ctx context.Context, seed uint64, chains graph.Matrix,
 		}
 		advance(min(first+n*stretch, steps))
 	}
-	return total, nil
+	return total, a.machine.Get(stateChains, chains)
 }

@@ -30,25 +30,20 @@ const (
 const (
 	// DefaultChains is the number of AIS chains unless another is given.
 	DefaultChains = 64
-	// FirstSteps is the length of AIS unless another is given.
+	// FirstSteps is the length that AIS starts with unless one is given.
 	FirstSteps = 3000
-	// LastSteps is the length with which AIS then starts again if a doubt remains, or if its directions
-	// differ by more than closeAgreement nats.
-	LastSteps      = 30000
-	closeAgreement = 0.1
 
 	maxChains, maxSteps = 1 << 20, 1 << 30
-
-	// agreement is how far apart, in nats, estimates of ln Z may be for a result to be reliable.
-	agreement = 1.0
 )
 
 // Options says how to evaluate. The zero value is good.
 type Options struct {
 	Method        string
 	Chains, Steps int // of AIS in each direction
-	ForwardOnly   bool
-	Seed          uint64
+	// MaxSteps is the most to which AIS is lengthened if Steps is 0. It defaults to [Budget].
+	MaxSteps    int
+	ForwardOnly bool
+	Seed        uint64
 	// Known holds more rows, such as the training rows. The probabilities of distinct rows cannot sum
 	// past 1, which bounds ln Z from below.
 	Known    []*data.Table
@@ -64,6 +59,8 @@ func (o Options) Validate() error {
 		return fmt.Errorf("AIS cannot have %d chains: give 1 to %d", o.Chains, maxChains)
 	case o.Steps < 0 || o.Steps > maxSteps:
 		return fmt.Errorf("AIS cannot have %d steps: give 1 to %d", o.Steps, maxSteps)
+	case o.MaxSteps < 0 || o.MaxSteps > maxSteps:
+		return fmt.Errorf("AIS cannot have a budget of %d steps: give 1 to %d", o.MaxSteps, maxSteps)
 	}
 	return nil
 }
@@ -135,49 +132,3 @@ func (o Options) choose(m *models.Model) string {
 	}
 	return Exact
 }
-
-// anneal fills in the result of AIS for rows whose mean −F is weight.
-func (r *Result) anneal(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options, weight float64) error {
-	bound, err := knownLogZ(ctx, b, m, append([]*data.Table{rows}, o.Known...))
-	if err != nil {
-		return err
-	}
-	lengths := []int{FirstSteps, LastSteps}
-	if o.Steps > 0 {
-		lengths = []int{o.Steps}
-	}
-	start := *r
-	for _, o.Steps = range lengths {
-		*r = start
-		if r.LogZ, r.Annealing, err = estimate(ctx, b, m, rows, o); err != nil {
-			return err
-		}
-		if r.judge(weight, bound); r.Doubt == "" && math.Abs(r.LogZ-*r.LogZReverse) <= closeAgreement {
-			break
-		}
-	}
-	return nil
-}
-
-// judge derives the NLL from the estimates and from a lower bound on ln Z, and checks them.
-func (r *Result) judge(weight, bound float64) {
-	r.NLLForward, r.Stderr = r.LogZ-weight, math.Hypot(r.Stderr, (r.LogZHigh-r.LogZ)/3)
-	r.NLL = max(r.LogZ, bound) - weight
-	if r.LogZReverse != nil {
-		r.NLLReverse = new(*r.LogZReverse - weight)
-		r.NLL = max(r.NLL, *r.NLLReverse)
-	}
-	switch {
-	case bound > r.LogZHigh+agreement/10:
-		r.Doubt = fmt.Sprintf("by the forward estimate, the probabilities of the known rows would sum to e^%.1f", bound-r.LogZ)
-	case r.LogZReverse == nil:
-		r.Doubt = "the estimate was not checked in reverse"
-	case math.Abs(r.LogZ-*r.LogZReverse) > agreement:
-		r.Doubt = fmt.Sprintf("the two directions of AIS differ by %.1f nats", math.Abs(r.LogZ-*r.LogZReverse))
-	case r.ESS < minESS:
-		r.Doubt = fmt.Sprintf("the effective number of chains is only %.1f", r.ESS)
-	}
-}
-
-// minESS is the fewest effective chains from which a standard error means anything.
-const minESS = 5

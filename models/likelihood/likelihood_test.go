@@ -136,3 +136,37 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestAWideMissedModeDoesNotFlatterWithOrWithoutRowsInIt(t *testing.T) {
+	m, rows := conformance.MissedMode()
+	first := m.Resized(1) // the other units only double Z
+	logZ := evaluate(t, first, rows, likelihood.Options{Method: likelihood.Exact}).LogZ + float64(m.Hidden()-1)*math.Ln2
+	for name, rows := range map[string]*data.Table{"half in the mode": rows, "none in it": rows.Select([]int{1, 3, 5, 7})} {
+		got := evaluate(t, m, rows, likelihood.Options{MaxSteps: 4000})
+		truth := got.NLLForward + logZ - got.LogZ
+		if got.LogZ > logZ-100 || got.NLL < truth-0.01 || got.Reliable || got.Steps != 4000 {
+			t.Errorf("%s: %+v %+v; the true NLL is %g", name, got, got.Annealing, truth)
+		}
+	}
+}
+
+func TestAISIsLengthenedOnlyWhileInDoubt(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	m := conformance.Model(r, models.RBM, 30, 30, 0.1)
+	rows, err := infer.Sample(context.Background(), cpu.New(2), m, infer.SampleOptions{Count: 100, Steps: 20})
+	conformance.Must(t, err)
+	if got := evaluate(t, m, rows, likelihood.Options{}); got.Steps != likelihood.FirstSteps || !got.Reliable {
+		t.Errorf("%+v", got.Annealing)
+	}
+}
+
+// At this size the chains run on rounded weights.
+func TestTheEstimateIsOfTheUnroundedModel(t *testing.T) {
+	m := conformance.Model(rand.New(rand.NewPCG(5, 5)), models.RBM, 12, 2000, 0.05)
+	rows, err := infer.Sample(context.Background(), cpu.New(2), m, infer.SampleOptions{Count: 100, Steps: 100})
+	conformance.Must(t, err)
+	want := evaluate(t, m, rows, likelihood.Options{Method: likelihood.Exact}).LogZ
+	if got := evaluate(t, m, rows, likelihood.Options{Method: likelihood.AIS, Chains: 128, Steps: 500}); math.Abs(got.LogZ-want) > 0.05 || math.Abs(*got.LogZReverse-want) > 0.05 {
+		t.Errorf("%g and in reverse %g, want %g", got.LogZ, *got.LogZReverse, want)
+	}
+}

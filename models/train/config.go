@@ -11,50 +11,48 @@ import (
 const (
 	CD  = "cd"  // contrastive divergence: chains start at the batch
 	PCD = "pcd" // persistent contrastive divergence: chains go on from update to update
+	PT  = "pt"  // parallel tempering: persistent chains change places with hotter ones
 )
 
 // Limits on the settings, well above real use.
 const (
-	maxHidden = 1 << 20
-	maxK      = 1000
-	maxBatch  = 1 << 20
-	maxEpochs = 1 << 24
+	maxHidden       = 1 << 20
+	maxK            = 1000
+	maxTemperatures = 64
+	maxGrowth       = 1000
+	maxBatch        = 1 << 20
+	maxEpochs       = 1 << 24
 )
 
-// Config says how to train. Start from [Defaults].
+// Config says how to train. Start from [DefaultsFor] or [Defaults].
 type Config struct {
 	Model models.Kind
 	// Hidden is the size of an RBM or oRBM. An iRBM starts with one unit and stops at MaxHidden.
 	Hidden, MaxHidden int
 	Beta              float64
+	// Growth, if above 1, multiplies the size of an iRBM that has gained a unit in most of its last
+	// updates. The units that it adds have small random weights.
+	Growth float64
+	// Permute is the share of an ordered model's units, from the first on, that are shuffled again and
+	// again in training (Peng, Gao and Li, 2018).
+	Permute float64
 
 	Rule string
 	K    int // Gibbs steps in an update
+	// Temperatures is the number of PT's sets of chains, each of which takes K steps.
+	Temperatures int
 	// Batch is the number of PCD's chains, and the most rows in an update. An epoch's rows are spread
 	// evenly over its updates.
 	Batch  int
 	Epochs int
 	optim.Config
 	Center bool
+	// Average, unless 0, makes the model a mean of the parameters over about that last share of training.
+	Average float64
 	// EvalEvery, unless 0, scores the validation rows every so many epochs and at the end, and makes
 	// the best of those models the result.
 	EvalEvery int
 	Seed      uint64
-}
-
-// Defaults returns settings for training rows of the given number and width.
-func Defaults(kind models.Kind, rows, columns int) Config {
-	hidden := min(max(4*columns, 16), 500, models.MaxWeights/max(columns, 1))
-	c := Config{
-		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01,
-		Rule: PCD, K: 10, Batch: 64, Center: true, Seed: 1,
-		Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear},
-	}
-	// The penalty follows the number of weights for each row. Much more of it would erase them, the
-	// sooner the fewer columns there are to pull on them.
-	c.L1 = min(float64(columns)/float64(400*max(rows, 1250)), 1e-3)
-	c.Epochs = min(c.EpochsFor(20000, rows), 300)
-	return c
 }
 
 // Batches returns the number of updates in an epoch.
@@ -78,8 +76,11 @@ func (c Config) Validate(columns int) error {
 	if err := c.Model.Validate(c.Beta); err != nil {
 		return err
 	}
-	if c.Rule != CD && c.Rule != PCD {
-		return fmt.Errorf("unknown rule %q: choose %s or %s", c.Rule, CD, PCD)
+	if c.Rule != CD && c.Rule != PCD && c.Rule != PT {
+		return fmt.Errorf("unknown rule %q: choose %s, %s or %s", c.Rule, CD, PCD, PT)
+	}
+	if c.Rule == PT && (c.Temperatures < 2 || c.Temperatures > maxTemperatures) {
+		return fmt.Errorf("temperatures is %d: give 2 to %d", c.Temperatures, maxTemperatures)
 	}
 	size := "hidden"
 	if c.Model == models.IRBM {
@@ -90,13 +91,21 @@ func (c Config) Validate(columns int) error {
 		value, low, high int
 	}{
 		{size, c.Largest(), 1, min(maxHidden, models.MaxWeights/max(columns, 1))},
-		{"k", c.K, 1, maxK},
+		{"k", c.K, 1, maxK / max(c.rungs(), 1)},
 		{"batch", c.Batch, 1, maxBatch},
 		{"epochs", c.Epochs, 1, maxEpochs},
 		{"eval-every", c.EvalEvery, 0, maxEpochs},
 	} {
 		if s.value < s.low || s.value > s.high {
 			return fmt.Errorf("%s is %d: give %d to %d", s.name, s.value, s.low, s.high)
+		}
+	}
+	for _, s := range []struct {
+		name        string
+		value, high float64
+	}{{"average", c.Average, 1}, {"permute", c.Permute, 1}, {"growth", c.Growth, maxGrowth}} {
+		if !(0 <= s.value && s.value <= s.high) {
+			return fmt.Errorf("%s is %g: give 0 to %g", s.name, s.value, s.high)
 		}
 	}
 	return c.Config.Validate()

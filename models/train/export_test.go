@@ -2,9 +2,11 @@ package train
 
 import (
 	"context"
+	"errors"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
 )
 
 // Epochs returns a function that trains for one more epoch.
@@ -14,4 +16,20 @@ func Epochs(b graph.Backend, set *data.Set, c Config) (func() error, error) {
 		_, err := t.epoch(context.Background(), 0, nil)
 		return err
 	}, err
+}
+
+// Rearranged trains for an epoch, and returns the model before and after its units are flipped and permuted.
+func Rearranged(b graph.Backend, set *data.Set, c Config, start *models.Model) (before, after *models.Model, err error) {
+	t, err := newTrainer(b, set, c)
+	if err != nil {
+		return nil, nil, err
+	}
+	for name, value := range start.Tensors() {
+		err = errors.Join(err, t.machine.Set(name, *value))
+	}
+	_, failure := t.epoch(context.Background(), 0, nil)
+	before, invalid := t.snapshot()
+	err = errors.Join(err, failure, invalid, t.flip(), t.permute())
+	after, invalid = t.snapshot()
+	return before, after, errors.Join(err, invalid)
 }

@@ -13,16 +13,17 @@ const (
 	inputRows     = "data"
 	inputShares   = "row shares" // 1/n for each of a batch's n rows, and 0 for the padding
 	inputProgress = "progress"
-	stateChains   = "chains"
+	stateReach    = "mean of q" // over the last batch
 	stateEnergy   = "sum of F(data)"
 )
 
-// A centred oRBM's rate starts at no more than warmRate ÷ hidden units, and is whole after warmUpdates.
+// A centred ordered model's rate starts at no more than warmRate ÷ hidden units, and is whole after warmUpdates.
 const warmRate, warmUpdates = 25, 200
 
 // Program returns one parameter update of m, for batches of up to rows rows.
 func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p := graph.New(fmt.Sprintf("%s: one %s-%d update", m.Kind, c.Rule, c.K))
+	p.Coarse = true // the rounding is far below the noise of sampling
 	net := m.Declare(p)
 	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Binary)
 	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
@@ -34,17 +35,10 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 	energy := p.State(stateEnergy, positive.Shape(), graph.Real)
 	energy.Becomes(energy.Sub(positive))
 
-	start, chainShares := v, shares
-	if c.Rule == PCD {
-		start, chainShares = p.State(stateChains, graph.Shape{Rows: c.Batch, Cols: m.Visible()}, graph.Binary), p.Const(1/float64(c.Batch))
-	}
-	end := start
-	for step := range c.K {
-		p.Section(fmt.Sprint("Gibbs step ", step+1))
-		end = net.GibbsStep(end)
-	}
-	if c.Rule == PCD {
-		start.Becomes(end)
+	base := p.Variable("base", m.Base())
+	end, chainShares := c.chains(net, base, v), shares
+	if c.Rule != CD {
+		chainShares = p.Const(1 / float64(c.Batch))
 	}
 
 	p.Section("chain phase")
@@ -60,15 +54,22 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p.Section("optimiser")
 	if o := optim.New(c.Config, progress); c.Center {
 		// Each unit that is not yet in use over-corrects the biases by a quarter of the rate, which at a
-		// high rate can wreck an oRBM for good. An iRBM's units come too slowly for that.
-		if m.Kind == models.ORBM && c.Optimizer == optim.SGD {
-			o.WarmUp(warmRate*(1-c.Momentum)/float64(m.Hidden()), warmUpdates)
+		// high rate can wreck the model for good. Units that come one by one are too few for that.
+		if (m.Kind == models.ORBM || m.Kind == models.IRBM && c.Growth > 1) && c.Optimizer == optim.SGD {
+			o.WarmUp(warmRate*(1-c.Momentum)/float64(max(m.Hidden(), c.Largest())), warmUpdates)
+		}
+		if m.Kind != models.RBM {
+			p.Output(stateReach, mean(net.Reach(v), shares))
 		}
 		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
 		hidden := optim.RunningMean(mean(net.HiddenMeans(v), shares), net.InUse().Mul(p.Const(0.5))).Named("m")
-		o.UpdateCentred(w, a, b, p.Variable("base", m.Base()).Sigmoid().Named("μ"), hidden)
+		o.UpdateCentred(w, a, b, base.Sigmoid().Named("μ"), hidden)
 	} else {
 		o.Update(w, a, b)
+	}
+
+	if c.Average > 0 {
+		optim.Average(c.Average, net.W, net.A, net.B)
 	}
 
 	if m.Kind == models.IRBM {

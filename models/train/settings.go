@@ -8,15 +8,15 @@ func (c *Config) Settings() map[string]any {
 	s := map[string]any{
 		"rule": &c.Rule, "k": &c.K, "batch": &c.Batch, "epochs": &c.Epochs, "eval-every": &c.EvalEvery,
 		"optimizer": &c.Optimizer, "lr": &c.Rate, "schedule": &c.Schedule, "momentum": &c.Momentum,
-		"l1": &c.L1, "l2": &c.L2, "center": &c.Center,
+		"l1": &c.L1, "l2": &c.L2, "center": &c.Center, "average": &c.Average, "temperatures": &c.Temperatures,
 	}
 	if c.Model == models.IRBM {
-		s["max-hidden"] = &c.MaxHidden
+		s["max-hidden"], s["growth"] = &c.MaxHidden, &c.Growth
 	} else {
 		s["hidden"] = &c.Hidden
 	}
 	if c.Model != models.RBM {
-		s["beta"] = &c.Beta
+		s["beta"], s["permute"] = &c.Beta, &c.Permute
 	}
 	return s
 }

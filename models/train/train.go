@@ -1,4 +1,5 @@
-// Package train fits models by contrastive divergence or its persistent form. An update is one
+// Package train fits models by contrastive divergence, its persistent form or parallel tempering.
+// An update is one
 // program: the Gibbs chain, the gradient of the free energies, and the optimiser.
 package train
 

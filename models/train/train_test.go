@@ -165,6 +165,8 @@ func TestAStudentLearnsItsTeacher(t *testing.T) {
 		for name, change := range map[string]func(*train.Config){
 			"defaults":    func(*train.Config) {},
 			"cd momentum": func(c *train.Config) { c.Rule, c.Momentum, c.Center = train.CD, 0.8, false },
+			"adam":        func(c *train.Config) { c.Optimizer, c.Rate, c.Momentum = optim.Adam, 0.02, 0.5 },
+			"pt":          func(c *train.Config) { c.Rule, c.K, c.Temperatures = train.PT, 1, 4 },
 			"adagrad":     func(c *train.Config) { c.Optimizer, c.Rate, c.L2 = optim.Adagrad, 0.3, 1e-5 },
 		} {
 			c := train.Defaults(kind, 3000, 7)
@@ -215,7 +217,7 @@ func TestConstantColumnsStayFinite(t *testing.T) {
 func TestAnIRBMGrowsByAtMostOneUnitAnUpdateUpToItsCap(t *testing.T) {
 	set, _ := teacher()
 	c := train.Defaults(models.IRBM, 3000, 7)
-	c.MaxHidden, c.Epochs, c.Beta = 150, 6, 1.001
+	c.MaxHidden, c.Epochs, c.Beta, c.Growth = 150, 6, 1.001, 1
 	var sizes []int
 	r, err := train.Fit(context.Background(), cpu.New(1), set, c, train.Observer{Epoch: func(e train.Epoch) error {
 		if sizes = append(sizes, e.Hidden); e.Hidden > 1+e.Updates {
@@ -227,9 +229,15 @@ func TestAnIRBMGrowsByAtMostOneUnitAnUpdateUpToItsCap(t *testing.T) {
 	if !slices.IsSorted(sizes) || sizes[0] < 20 || !r.Capped || r.Model.Hidden() != 150 {
 		t.Errorf("sizes %v, result %+v", sizes, r)
 	}
-	c.Beta = 3
-	if r := fit(t, cpu.New(1), set, c); r.Capped || r.Model.Hidden() > 50 {
-		t.Errorf("a high penalty gave %+v", r)
+	for _, c.Growth = range []float64{1, 4} {
+		c.Beta = 3
+		if r := fit(t, cpu.New(1), set, c); r.Capped || r.Model.Hidden() > 50 {
+			t.Errorf("a high penalty gave %+v", r)
+		}
+	}
+	c.Beta, c.Epochs = 1.001, 2
+	if r := fit(t, cpu.New(1), set, c); !r.Capped {
+		t.Errorf("faster growth gave only %+v", r)
 	}
 }
 
@@ -307,6 +315,7 @@ func TestTheLoopDoesNotAllocate(t *testing.T) {
 			c.Hidden, c.MaxHidden, c.K = 30, 30, 1
 			epoch, err := train.Epochs(cpu.New(threads), set, c)
 			conformance.Must(t, err)
+			conformance.Must(t, errors.Join(epoch(), epoch())) // the memory for editing units grows to its size
 			if n := testing.AllocsPerRun(3, func() { err = errors.Join(err, epoch()) }); n > 0 || err != nil {
 				t.Errorf("%s on %d threads: %g allocations in an epoch, error %v", kind, threads, n, err)
 			}

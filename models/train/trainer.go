@@ -8,6 +8,7 @@ import (
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/optim"
 )
 
 const (
@@ -30,10 +31,12 @@ type trainer struct {
 
 	batches, batchRows, run int // in an epoch; in the largest batch; updates fed at a time
 	updates, units          int
+	arranged                struct{ updates, units int } // when arrange last ran
 	order                   []int32
 	source                  rand.PCG
 	random                  *rand.Rand
 	number                  graph.Matrix // 1×1, for reading states
+	edit                    editor
 }
 
 func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
@@ -52,7 +55,7 @@ func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
 	m.Schema.Columns, m.A = rows.Columns(), m.Base()
 	if c.Model != models.IRBM {
 		for i := range m.W.Floats {
-			m.W.Floats[i] = float32(0.01 * t.random.NormFloat64())
+			m.W.Floats[i] = firstWeight(t.random)
 		}
 	}
 	err := t.compile(m)
@@ -63,15 +66,17 @@ func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
 	if c.Model == models.IRBM {
 		err = t.machine.Set(models.StateUnits, graph.RowVector(1))
 	}
-	if c.Rule == PCD {
+	for rung := range c.rungs() {
 		chains := graph.NewMatrix(graph.Shape{Rows: c.Batch, Cols: rows.Columns()}, graph.Binary)
 		for r := range chains.Rows {
 			copy(chains.BitRow(r), rows.Row(t.random.IntN(rows.Rows())))
 		}
-		err = errors.Join(err, t.machine.Set(stateChains, chains))
+		err = errors.Join(err, t.machine.Set(stateChains(rung), chains))
 	}
 	return t, err
 }
+
+func firstWeight(r *rand.Rand) float32 { return float32(0.01 * r.NormFloat64()) }
 
 func (t *trainer) compile(m *models.Model) error {
 	p := Program(m, t.Config, t.batchRows)
@@ -85,28 +90,6 @@ func (t *trainer) compile(m *models.Model) error {
 // room is how many hidden units the next run of updates can need, as an iRBM gains at most one in each.
 func (t *trainer) room() int {
 	return min((t.units+t.run+growthBlock-1)/growthBlock*growthBlock, t.Largest())
-}
-
-// grow moves every state to a program with more room. What is new is zero.
-func (t *trainer) grow() error {
-	old, machine := t.program, t.machine
-	if err := t.compile(t.model.Resized(t.room())); err != nil {
-		return err
-	}
-	defer machine.Close()
-	for i, l := range old.Leaves() {
-		if l.Next == nil {
-			continue
-		}
-		value := graph.NewMatrix(l.Shape, l.Type)
-		if err := machine.Get(l.Name, value); err != nil {
-			return err
-		}
-		if err := t.machine.Set(l.Name, value.Resized(t.program.Leaves()[i].Shape)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // epoch goes once through the rows in a new order, and returns their mean free energy on the way.
@@ -138,10 +121,8 @@ func (t *trainer) epoch(ctx context.Context, epoch int, advance func(done, total
 
 // update makes n updates, from the epoch's batch first on.
 func (t *trainer) update(first, n int) error {
-	if t.room() > t.model.Hidden() {
-		if err := t.grow(); err != nil {
-			return err
-		}
+	if err := t.arrange(); err != nil {
+		return err
 	}
 	rows, shares, progress := t.feed[inputRows], t.feed[inputShares].Floats, t.feed[inputProgress].Floats
 	clear(shares)
@@ -170,7 +151,13 @@ func (t *trainer) update(first, n int) error {
 // snapshot returns the model as it is now, without spare room.
 func (t *trainer) snapshot() (*models.Model, error) {
 	m := t.model.Resized(t.model.Hidden())
-	err := errors.Join(t.machine.Get(models.StateW, m.W), t.machine.Get(models.StateA, m.A), t.machine.Get(models.StateB, m.B))
+	var err error
+	for name, into := range m.Tensors() {
+		if t.Average > 0 && t.updates > 0 {
+			name += optim.Averaged
+		}
+		err = errors.Join(err, t.machine.Get(name, *into))
+	}
 	if err == nil {
 		err = m.Validate()
 	}

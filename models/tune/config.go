@@ -4,12 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
-	"slices"
-	"strings"
 
 	"github.com/harmonium/harmonium/data"
-	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/likelihood"
@@ -24,16 +20,9 @@ const (
 	RMSE     = "rmse" // of reconstructing the validation rows
 )
 
-const (
-	maxTrials = 1 << 20
-	// maxRateFactor keeps a very short candidate's rate from making it diverge.
-	maxRateFactor = 3
-)
+const maxTrials = 1 << 20
 
-// Range is the bounds of a setting, both included.
-type Range struct{ Low, High float64 }
-
-// Config says how to search. Start from [Defaults] or [Paper].
+// Config says how to search. Start from [Around], [Defaults] or [Paper].
 type Config struct {
 	// Train trains the winner. The settings in Ranges take the values that the search finds.
 	Train train.Config
@@ -45,44 +34,73 @@ type Config struct {
 	Paper          bool
 	Agents, Trials int
 	Objective      string
-	// SearchEpochs, AISChains and AISSteps set the cost of each candidate.
-	SearchEpochs, AISChains, AISSteps int
+	// SearchEpochs, AISChains and AISSteps set the cost of each candidate. So does SearchK, unless it is
+	// 0 or k is searched.
+	SearchEpochs, SearchK, AISChains, AISSteps int
+	// Screen, unless 0, is the share of that cost at which every candidate is tried first. Only the best
+	// third of a generation go on.
+	Screen float64
+	// Finalists is how many of the best are trained again from a fresh seed, and scored with more care.
+	Finalists int
 }
 
 // Defaults returns a search for training rows of the given number and width.
 func Defaults(kind models.Kind, rows, columns int) Config {
-	t := train.Defaults(kind, rows, columns)
-	t.K, t.Epochs = 3, min(t.Epochs, t.EpochsFor(10000, rows))
+	return Around(train.Defaults(kind, rows, columns), rows, columns)
+}
+
+// The default search spends about searchWork units of [train.Config.Work], no more than candidateWork or
+// candidateUpdates on one training, and winnerWork on the winner.
+const searchWork, candidateWork, candidateUpdates, winnerWork = 75, 6, 5000, 75
+
+// Around returns a search near the settings t, for training rows of the given number and width.
+func Around(t train.Config, rows, columns int) Config {
+	for t.K > 3 && t.K <= 10 && t.Work(columns, t.Epochs*t.Batches(rows)) > winnerWork {
+		t.K--
+	}
 	c := Config{
-		// Short trainings favour too little L1, so its range stays near what suits a long one.
-		Train: t, Ranges: map[string]Range{"lr": {0.02, 0.2}, "l1": {t.L1, 4 * t.L1}},
-		Method: "pso", Agents: 6, Trials: 24, Objective: ValidNLL,
-		SearchEpochs: min(t.Epochs, t.EpochsFor(1500, rows)), AISChains: 16, AISSteps: 3000,
+		Train: t, Ranges: map[string]Range{"lr": {Low: t.Rate / 5, High: 5 * t.Rate}, "l1": {Low: t.L1 / 5, High: 5 * t.L1}},
+		Method: "pso", Agents: 6, Objective: ValidNLL,
+		SearchK: min(t.K, 3), AISChains: 16, AISSteps: 2000, Screen: 0.15, Finalists: 3,
 	}
-	if kind != models.IRBM {
-		c.Ranges["hidden"] = Range{float64(t.Hidden / 2), float64(t.Hidden)}
+	t.K = c.SearchK
+	c.SearchEpochs = max(min(t.Epochs, t.EpochsFor(min(candidateUpdates, int(candidateWork/t.Work(columns, 1))), rows)), 1)
+	c.Trials = c.Agents * c.Generations(rows, columns)
+	if t.Model != models.IRBM {
+		c.Ranges["hidden"] = Range{Low: float64(max(t.Hidden/2, 1)), High: float64(t.Hidden)}
 	}
-	if kind != models.RBM {
-		c.Ranges["beta"] = Range{1.001, 1.05}
+	if t.Model != models.RBM {
+		c.Ranges["beta"] = Range{Low: 1.001, High: 1.05}
 	}
 	return c
 }
 
-// Paper returns the protocol of Passos and Papa: their space, optimisers, fitness and swarm. The
-// lengths of training and of AIS stay those of [Defaults].
+// Generations returns how many the default search affords with c's candidates: from 3 to 7. With the
+// screen, seven generations of six and the finalists cost as much as 24 candidates.
+func (c Config) Generations(rows, columns int) int {
+	t := c.Train
+	t.K = cmp.Or(c.SearchK, t.K)
+	return int(min(max((searchWork/t.Work(columns, max(c.SearchEpochs, 1)*t.Batches(rows))-3)/3, 3), 7))
+}
+
+// Paper returns the protocol of Passos and Papa: their space, optimisers, fitness and swarm, and none of
+// this project's additions. Candidates have 1,500 updates and the winner 10,000, in at most 300 epochs.
 func Paper(kind models.Kind, rows, columns int) Config {
-	c := Defaults(kind, rows, columns)
-	c.Paper, c.Agents, c.Trials, c.Objective = true, 5, 105, TrainNLL
-	c.Train.K, c.Train.Center, c.Train.Schedule = 10, false, optim.Constant
-	c.Ranges["lr"], c.Ranges["l1"] = Range{0.01, 0.5}, Range{1e-5, 1e-2}
+	t := train.Defaults(kind, rows, columns)
+	t.K, t.Center, t.Schedule, t.Average, t.Permute, t.Growth, t.Epochs = 10, false, optim.Constant, 0, 0, 1, min(t.EpochsFor(10000, rows), 300)
+	c := Config{
+		Train: t, Ranges: map[string]Range{"lr": {Low: 0.01, High: 0.5}, "l1": {Low: 1e-5, High: 1e-2}},
+		Method: "pso", Paper: true, Agents: 5, Trials: 105, Objective: TrainNLL,
+		SearchEpochs: min(t.Epochs, t.EpochsFor(1500, rows)), AISChains: 16, AISSteps: 3000,
+	}
 	if kind != models.IRBM {
-		c.Ranges["hidden"] = Range{5, 500}
+		c.Ranges["hidden"] = Range{Low: 5, High: 500}
 	}
 	if kind != models.RBM {
-		c.Train.Optimizer, c.Ranges["beta"] = optim.Adagrad, Range{1.001, 1.5}
+		c.Train.Optimizer, c.Ranges["beta"] = optim.Adagrad, Range{Low: 1.001, High: 1.5}
 	}
 	if kind == models.ORBM {
-		c.Ranges["beta"] = Range{0.01, 1.5}
+		c.Ranges["beta"] = Range{Low: 0.01, High: 1.5}
 	}
 	return c
 }
@@ -100,6 +118,10 @@ func (c Config) Check(set *data.Set) error {
 		return fmt.Errorf("the search would have %d trials: give 1 to %d", c.Trials, maxTrials)
 	case c.SearchEpochs < 1:
 		return fmt.Errorf("search-epochs is %d: give at least 1", c.SearchEpochs)
+	case !(0 <= c.Screen && c.Screen < 1):
+		return fmt.Errorf("screen is %g: give at least 0 and less than 1", c.Screen)
+	case c.Finalists < 0:
+		return fmt.Errorf("finalists is %d: give at least 0", c.Finalists)
 	case len(c.Ranges) == 0:
 		return errors.New("every setting is fixed, so there is nothing to search: give a range, or train instead")
 	}
@@ -107,68 +129,19 @@ func (c Config) Check(set *data.Set) error {
 	if err != nil {
 		return err
 	}
-	// If both ends of every range can be trained, so can all between.
-	low, high := metaheur.Params{}, metaheur.Params{}
-	for name, r := range c.Ranges {
-		low[name], high[name] = r.Low, r.High
+	for _, params := range corners(space) {
+		if err := cmp.Or(c.with(params).Check(set), c.candidate(params).Check(set)); err != nil {
+			return err
+		}
 	}
 	_, err = c.method()
-	return cmp.Or(c.with(low).Check(set), c.with(high).Check(set), space.Validate(), err, c.scoring(0).Validate())
-}
-
-// space orders the ranges by name, and gives each its scale.
-func (c Config) space() (metaheur.Space, error) {
-	searchable := []string{"beta", "hidden", "k", "l1", "l2", "lr", "max-hidden", "momentum"}
-	settings := c.Train.Settings()
-	searchable = slices.DeleteFunc(searchable, func(name string) bool { return settings[name] == nil })
-	var space metaheur.Space
-	for name, r := range c.Ranges {
-		if !slices.Contains(searchable, name) {
-			return nil, fmt.Errorf("%q cannot be searched for the model %s: choose from %s", name, c.Train.Model, strings.Join(searchable, ", "))
-		}
-		d := metaheur.Dimension{Name: name, Low: r.Low, High: r.High}
-		_, d.Integer = settings[name].(*int)
-		if name == "beta" && c.Train.Model == models.IRBM {
-			d.Log, d.Origin = true, 1
-		} else {
-			d.Log = (name == "lr" || name == "l1" || name == "l2") && r.Low > 0
-		}
-		space = append(space, d)
-	}
-	slices.SortFunc(space, func(a, b metaheur.Dimension) int { return strings.Compare(a.Name, b.Name) })
-	return space, nil
-}
-
-// with returns the winner's training at a point of the space.
-func (c Config) with(params metaheur.Params) train.Config {
-	settings := c.Train.Settings()
-	for name, value := range params {
-		switch field := settings[name].(type) {
-		case *int:
-			*field = int(value)
-		case *float64:
-			*field = value
-		}
-	}
-	return c.Train
-}
-
-// candidate returns the short training that stands in for the winner's. The best rate falls with the
-// square root of a training's length, so a searched rate is raised to match. Otherwise the search
-// would choose one that ruins the long training.
-func (c Config) candidate(id int, params metaheur.Params) train.Config {
-	t := c.with(params)
-	if _, searched := params["lr"]; searched && !c.Paper {
-		t.Rate *= min(math.Sqrt(float64(t.Epochs)/float64(c.SearchEpochs)), maxRateFactor)
-	}
-	t.Epochs, t.EvalEvery, t.Seed = c.SearchEpochs, 0, graph.Derive(t.Seed, "trial", id)
-	return t
+	return cmp.Or(space.Validate(), err, c.scoring().Validate())
 }
 
 func (c Config) method() (metaheur.Method, error) {
 	return metaheur.New(c.Method, metaheur.Options{Dimensions: len(c.Ranges), Agents: c.Agents, Seed: c.Train.Seed, Paper: c.Paper})
 }
 
-func (c Config) scoring(seed uint64) likelihood.Options {
-	return likelihood.Options{Method: likelihood.Cheapest, Chains: c.AISChains, Steps: c.AISSteps, Seed: seed}
+func (c Config) scoring() likelihood.Options {
+	return likelihood.Options{Method: likelihood.Cheapest, Chains: c.AISChains, Steps: c.AISSteps}
 }

@@ -4,15 +4,15 @@ package tune
 
 import (
 	"context"
-	"sync/atomic"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/metaheur"
-	"github.com/harmonium/harmonium/models/infer"
-	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
 )
+
+// finalCare multiplies both the chains and the steps of the AIS that scores a finalist.
+const finalCare = 2
 
 // Result is the outcome of a search.
 type Result struct {
@@ -26,46 +26,35 @@ type Result struct {
 // Search runs candidates side by side, and tells onTrial, which may be nil, of each in order. It never
 // looks at set.Test, and its result does not depend on how many run at once.
 func Search(ctx context.Context, b graph.Backend, set *data.Set, c Config, onTrial func(metaheur.Trial) error) (Result, error) {
-	if err := c.Check(set); err != nil {
-		return Result{}, err
-	}
-	space, err := c.space()
-	if err != nil {
-		return Result{}, err
-	}
-	method, err := c.method()
-	if err != nil {
-		return Result{}, err
-	}
-	var updates atomic.Int64
-	search := metaheur.Search{Space: space, Method: method, Trials: c.Trials, Parallel: b.Slots(), OnTrial: onTrial}
-	found, err := search.Run(ctx, func(ctx context.Context, id int, params metaheur.Params) (float64, error) {
-		share, done := b.Share()
-		defer done()
-		score, spent, err := c.try(ctx, share, set, id, params)
-		updates.Add(int64(spent))
-		return score, err
-	})
-	return Result{found, c.with(found.Best.Params), updates.Load()}, err
+	return (&tuner{Config: c, backend: b, set: set, fit: train.Fit}).search(ctx, onTrial)
 }
 
-// try trains and scores one candidate.
-func (c Config) try(ctx context.Context, b graph.Backend, set *data.Set, id int, params metaheur.Params) (score float64, updates int, err error) {
-	t := c.candidate(id, params)
-	fitted, err := train.Fit(ctx, b, set, t, train.Observer{})
+func (t *tuner) search(ctx context.Context, onTrial func(metaheur.Trial) error) (Result, error) {
+	if err := t.Check(t.set); err != nil {
+		return Result{}, err
+	}
+	method, err := t.method()
 	if err != nil {
-		return 0, fitted.Updates, err
+		return Result{}, err
 	}
-	if c.Objective == RMSE {
-		score, err = infer.RMSE(ctx, b, fitted.Model, set.Valid)
-		return score, fitted.Updates, err
+	// Finalists share a seed, so that luck favours none of them.
+	search := metaheur.Search{
+		Method: method, Trials: t.Trials, OnTrial: onTrial, Finalists: t.Finalists,
+		Final: t.objective(1, finalCare, func(int) uint64 { return graph.Derive(t.Train.Seed, "final", 0) }),
 	}
-	rows, other := set.Valid, set.Train
-	if c.Objective == TrainNLL {
-		rows, other = other, rows
+	trialSeed := func(id int) uint64 { return graph.Derive(t.Train.Seed, "trial", id) }
+	if t.Screen > 0 {
+		search.Screen = t.objective(t.Screen, 1, trialSeed)
 	}
-	o := c.scoring(t.Seed)
-	o.Known = []*data.Table{other}
-	r, err := likelihood.Evaluate(ctx, b, fitted.Model, rows, o)
-	return r.NLL, fitted.Updates, err
+	return t.run(ctx, search, t.objective(1, 1, trialSeed))
+}
+
+// run completes a search and carries it out.
+func (t *tuner) run(ctx context.Context, search metaheur.Search, f metaheur.Objective) (_ Result, err error) {
+	if search.Space, err = t.space(); err != nil {
+		return Result{}, err
+	}
+	search.Parallel = t.backend.Slots()
+	found, err := search.Run(ctx, f)
+	return Result{found, t.with(found.Best.Params), t.updates.Load()}, err
 }
