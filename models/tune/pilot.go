@@ -46,7 +46,7 @@ func Pilot(ctx context.Context, b graph.Backend, set *data.Set, c train.Config, 
 	}
 	// Pilots share a seed, so that luck favours none of them.
 	search := metaheur.Search{Method: newWalk(len(t.Ranges)), Trials: pilots, OnTrial: onTrial}
-	return t.run(ctx, search, t.objective(pilotShare, 1, func(int) uint64 { return graph.Derive(c.Seed, "pilot", 0) }))
+	return t.run(ctx, search, t.objective(pilotShare, 1, t.shared("pilot")))
 }
 
 // walk is a [metaheur.Method] on a lattice. It tries the centre and the points next to it on each axis, and

@@ -37,16 +37,17 @@ func (t *tuner) search(ctx context.Context, onTrial func(metaheur.Trial) error) 
 	if err != nil {
 		return Result{}, err
 	}
-	// Finalists share a seed, so that luck favours none of them.
-	search := metaheur.Search{
-		Method: method, Trials: t.Trials, OnTrial: onTrial, Finalists: t.Finalists,
-		Final: t.objective(1, finalCare, func(int) uint64 { return graph.Derive(t.Train.Seed, "final", 0) }),
-	}
-	trialSeed := func(id int) uint64 { return graph.Derive(t.Train.Seed, "trial", id) }
+	// Finalists share a seed, so that luck favours none of them. So do the very short trainings of the screen.
+	search := metaheur.Search{Method: method, Trials: t.Trials, OnTrial: onTrial, Finalists: t.Finalists, Final: t.objective(1, finalCare, t.shared("final"))}
 	if t.Screen > 0 {
-		search.Screen = t.objective(t.Screen, 1, trialSeed)
+		search.Screen = t.objective(t.Screen, 1, t.shared("screen"))
 	}
-	return t.run(ctx, search, t.objective(1, 1, trialSeed))
+	return t.run(ctx, search, t.objective(1, 1, func(id int) uint64 { return graph.Derive(t.Train.Seed, "trial", id) }))
+}
+
+// shared gives all trials one seed.
+func (t *tuner) shared(purpose string) func(id int) uint64 {
+	return func(int) uint64 { return graph.Derive(t.Train.Seed, purpose, 0) }
 }
 
 // run completes a search and carries it out.
