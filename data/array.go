@@ -123,7 +123,13 @@ func (a array) read(r io.Reader, u rules) (*builder, error) {
 			return nil, fmt.Errorf("the array of %d rows and %d columns %w", b.rows, b.width, err)
 		}
 		for i := 0; i < len(buf); i += size {
-			if v := decode(buf[i:]); !b.push(c, v) {
+			v := decode(buf[i:])
+			if c == b.labelColumn {
+				if err := b.pushLabel(strconv.FormatFloat(v, 'f', -1, 64)); err != nil {
+					return nil, fmt.Errorf("row %d, %w", row+1, err)
+				}
+			}
+			if !b.push(c, v) {
 				return nil, fmt.Errorf("row %d, %w", row+1, b.refusal(c, v, strconv.FormatFloat(v, 'g', 8, 64)))
 			}
 			if a.columnMajor {

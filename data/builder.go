@@ -24,23 +24,27 @@ type builder struct {
 	used    []bool // by the file's column
 	notes   []string
 
+	labelColumn int // or −1
+	labels      []string
+
 	rows  int
 	major []int // the shape of a row, if the file is column-major
 
 	// Whether to threshold is known only at the end of the file, so both readings are kept until then.
 	plain, cut bitStream
-	grey       bool // a value other than 0 and 1 was seen
+	levels     []uint16 // in place of cut, for probabilities
+	grey       bool     // a value other than 0 and 1 was seen
 }
 
 func newBuilder(u rules, h header) (*builder, error) {
 	if h.width > maxColumns {
 		return nil, errTooWide
 	}
-	columns, schema, err := u.choose(h)
+	columns, label, schema, err := u.choose(h)
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{header: h, schema: schema, columns: columns, used: make([]bool, h.width)}
+	b := &builder{header: h, schema: schema, columns: columns, labelColumn: label, used: make([]bool, h.width)}
 	for _, c := range columns {
 		b.used[c] = true
 	}
@@ -48,6 +52,8 @@ func newBuilder(u rules, h header) (*builder, error) {
 	for c, used := range b.used {
 		if c == 0 && h.index {
 			b.notes = append(b.notes, "left out column 1, an index or row names")
+		} else if c == label {
+			b.notes = append(b.notes, "the labels are in "+h.label(c))
 		} else if !used {
 			out = append(out, c)
 		}
@@ -60,8 +66,12 @@ func newBuilder(u rules, h header) (*builder, error) {
 
 // addRows counts n more rows.
 func (b *builder) addRows(n int) error {
-	if int64(n) > maxCells/int64((b.width+63)&^63)-int64(b.rows) {
-		return fmt.Errorf("has more than the limit of %d cells; use fewer rows", int64(maxCells))
+	limit := int64(maxCells)
+	if b.schema.FullScale > 0 || b.labelColumn >= 0 { // which take more room
+		limit /= 16
+	}
+	if int64(n) > limit/int64((b.width+63)&^63)-int64(b.rows) {
+		return fmt.Errorf("has more than the limit of %d cells; use fewer rows", limit)
 	}
 	b.rows += n
 	return nil
@@ -73,6 +83,10 @@ func (b *builder) pushBits(w uint64, n int) {
 		b.plain.push(w, n)
 	}
 	switch t := b.schema.Binarize; {
+	case b.schema.FullScale > 0:
+		for i := range n {
+			b.levels = append(b.levels, level(float64(w>>i&1)/b.schema.FullScale))
+		}
 	case t == nil:
 	case *t < 0:
 		b.cut.push(1<<n-1, n)
@@ -87,6 +101,8 @@ func (b *builder) pushBits(w uint64, n int) {
 func (b *builder) pushTruth(on bool) {
 	if b.plain.push(bit(on), 1); b.schema.Binarize != nil {
 		b.cut.push(bit(on), 1)
+	} else if b.schema.FullScale > 0 {
+		b.levels = append(b.levels, level(float64(bit(on))))
 	}
 }
 
@@ -95,6 +111,8 @@ func (b *builder) push(c int, v float64) bool {
 	switch {
 	case v == 0 || v == 1 || !b.used[c]:
 		b.pushBits(bit(v == 1), 1)
+	case 0 <= v && v <= b.schema.FullScale:
+		b.grey, b.levels = true, append(b.levels, level(v/b.schema.FullScale))
 	case b.schema.Binarize == nil || math.IsNaN(v) || math.IsInf(v, 0):
 		return false
 	default:
@@ -106,11 +124,13 @@ func (b *builder) push(c int, v float64) bool {
 
 // refusal explains why push did not accept v, which the file spells as text.
 func (b *builder) refusal(c int, v float64, text string) error {
-	problem := "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1"
+	problem := "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1 or, for grey levels, --type probability"
 	if math.IsNaN(v) {
 		problem = "is a missing value; fill it in, drop the row"
 	} else if math.IsInf(v, 0) {
 		problem = "is not finite; correct it"
+	} else if b.schema.FullScale > 0 {
+		problem = fmt.Sprintf("is not from 0 to %g; give the value that stands for 1, as in --full-scale 255", b.schema.FullScale)
 	}
 	return b.cellError(c, text, problem)
 }
@@ -123,8 +143,8 @@ func (b *builder) cellError(c int, text, problem string) error {
 	return fmt.Errorf("%s: %s %s, or leave the column out with --ignore %s", b.label(c), quote(text), problem, column)
 }
 
-// table lays the cells out as rows, thresholded or as they are.
-func (b *builder) table(threshold bool) *Table {
+// table lays the cells out as rows: as they are, unless the file is grey.
+func (b *builder) table(grey bool) *Table {
 	step, offsets := uint64(b.width), make([]uint64, len(b.columns))
 	for i, c := range b.columns {
 		offsets[i] = uint64(c)
@@ -139,10 +159,22 @@ func (b *builder) table(threshold bool) *Table {
 			offsets[i] = uint64(position[c]) * uint64(b.rows)
 		}
 	}
-	if threshold {
-		return b.cut.table(b.rows, step, offsets)
+	var t *Table
+	switch {
+	case !grey:
+		t = b.plain.table(b.rows, step, offsets)
+	case b.schema.FullScale == 0:
+		t = b.cut.table(b.rows, step, offsets)
+	default:
+		t = NewGreyTable(b.rows, len(offsets))
+		for r := range b.rows {
+			for c, offset := range offsets {
+				t.setLevel(r, c, b.levels[uint64(r)*step+offset])
+			}
+		}
 	}
-	return b.plain.table(b.rows, step, offsets)
+	t.labels = b.labels
+	return t
 }
 
 // assemble finishes the splits of one file; valid and test may be nil.
@@ -158,7 +190,9 @@ func assemble(train, valid, test *builder) (*Set, error) {
 		}
 		*set.splits()[i] = b.table(grey)
 	}
-	if t := set.Schema.Binarize; grey {
+	if t := set.Schema.Binarize; grey && t == nil {
+		set.Notes = append(set.Notes, fmt.Sprintf("values from 0 to %g are probabilities", set.Schema.FullScale))
+	} else if grey {
 		set.Notes = append(set.Notes, fmt.Sprintf("values greater than %g are 1", *t))
 	} else if t != nil && (*t < 0 || *t >= 1) {
 		set.Notes = append(set.Notes, fmt.Sprintf("holds only 0 and 1, so the threshold of %g was not applied", *t))

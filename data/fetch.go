@@ -12,7 +12,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"time"
+
+	"github.com/klauspost/compress/gzip"
 )
 
 const (
@@ -32,7 +35,7 @@ func (r remote) check(digest hash.Hash) error {
 
 // locate returns the path of a copy in $HARMONIUM_DATA or the user's cache, which it fills if need be.
 func (r remote) locate(ctx context.Context) (string, error) {
-	name := path.Base(r.url)
+	name := strings.TrimSuffix(path.Base(r.url), ".gz")
 	cache, err := os.UserCacheDir()
 	if err == nil {
 		cache = filepath.Join(cache, "harmonium")
@@ -77,8 +80,13 @@ func (r remote) download(ctx context.Context, target string) error {
 		return err
 	}
 	defer os.Remove(part.Name())
-	digest := sha256.New()
-	_, err = io.Copy(io.MultiWriter(part, digest), io.LimitReader(response.Body, maxDownloadBytes))
+	digest, body := sha256.New(), io.Reader(response.Body)
+	if strings.HasSuffix(r.url, ".gz") && !response.Uncompressed {
+		body, err = gzip.NewReader(body)
+	}
+	if err == nil {
+		_, err = io.Copy(io.MultiWriter(part, digest), io.LimitReader(body, maxDownloadBytes))
+	}
 	if err := errors.Join(err, part.Sync(), part.Close()); err != nil {
 		return err
 	}

@@ -31,9 +31,15 @@ type Source struct {
 	Whole bool
 	// Binarize is the value above which a cell is 1. Without it, only 0 and 1 are accepted.
 	Binarize *float64
+	// Type is "" or [Binary], or [Probability] for values from 0 to FullScale, which defaults to 1.
+	Type      string
+	FullScale float64
+	// Label is a column of classes by name or 1-based position, a file of them for all rows of Data in turn,
+	// "label" for those that a named set brings, or "none".
+	Label string
 	// Ignore lists columns to leave out, by name or 1-based position.
 	Ignore []string
-	// Schema is a model's schema. Its threshold and left-out columns apply unless given above. Columns are
+	// Schema is a model's schema. Its threshold, scale and left-out columns apply unless given above. Columns are
 	// matched by name if both sides have names, and must otherwise be equal in number.
 	Schema *Schema
 	// Seed chooses the validation rows.
@@ -44,9 +50,11 @@ type Source struct {
 // Set is loaded data.
 type Set struct {
 	Schema             Schema
-	Train, Valid, Test *Table   // nil when absent
-	SHA256             string   // in hex, of the uncompressed files one after another
-	Notes              []string // what was understood or left out, a short line each
+	Train, Valid, Test *Table // nil when absent
+	// Classify says that Source.Label asked for labels, or that a named set has them by default.
+	Classify bool
+	SHA256   string   // in hex, of the uncompressed files one after another
+	Notes    []string // what was understood or left out, a short line each
 }
 
 func (s *Set) splits() [3]**Table { return [3]**Table{&s.Train, &s.Valid, &s.Test} }
@@ -71,11 +79,17 @@ func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, erro
 	if err != nil {
 		return nil, err
 	}
+	if isFile(src.Label) {
+		if err := l.readLabels(src.Label, set.Train, set.Valid, set.Test); err != nil {
+			return nil, err
+		}
+	}
+	set.Classify = src.Label != "none" && (set.Classify || src.Label != "")
 	for i, path := range []string{1: validPath, 2: src.Test} {
 		if path == "" {
 			continue
 		}
-		other, err := l.read(path, rules{binarize: set.Schema.Binarize, model: &set.Schema})
+		other, err := l.read(path, rules{binarize: set.Schema.Binarize, fullScale: set.Schema.FullScale, model: &set.Schema})
 		if err != nil {
 			return nil, err
 		}
@@ -95,11 +109,28 @@ func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, erro
 
 func (src Source) rules() (rules, error) {
 	u := rules{binarize: src.Binarize, ignore: src.Ignore, model: src.Schema}
+	if src.Label != "none" && !isFile(src.Label) {
+		u.label = src.Label
+	}
+	switch kind := strings.ToLower(src.Type); {
+	case kind != "" && kind != Binary && kind != Probability:
+		return u, fmt.Errorf("--type %s: choose %s or %s", quote(src.Type), Binary, Probability)
+	case kind == Probability && src.Binarize != nil:
+		return u, errors.New("--binarize makes the columns binary; leave it out, or --type probability")
+	case kind != Probability && src.FullScale != 0:
+		return u, errors.New("--full-scale needs --type probability")
+	case !(0 <= src.FullScale && src.FullScale <= math.MaxFloat64):
+		return u, fmt.Errorf("--full-scale %v: give the value that stands for 1, such as 255", src.FullScale)
+	case kind == Probability:
+		u.fullScale = cmp.Or(src.FullScale, 1)
+	}
 	if m := src.Schema; m != nil {
 		if m.Names != nil && len(m.Names) != m.Columns {
 			return u, fmt.Errorf("the model's schema has %d names for %d columns", len(m.Names), m.Columns)
 		}
-		u.binarize = cmp.Or(u.binarize, m.Binarize)
+		if u.binarize == nil && u.fullScale == 0 {
+			u.binarize, u.fullScale = m.Binarize, m.FullScale
+		}
 	}
 	if t := u.binarize; t != nil && (math.IsNaN(*t) || math.IsInf(*t, 0)) {
 		return u, fmt.Errorf("--binarize %v: the threshold must be a finite number", *t)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/klauspost/compress/gzip"
 )
@@ -37,11 +38,23 @@ func SampleLabels() ([]byte, error) {
 type namedSet struct {
 	files []remote // one file with its splits, or train, valid and test; none for the embedded sample
 	image Image
+	// labels, for a grey set, go with its files, which are then train and test. The last validRows of
+	// the first are its validation rows.
+	labels    []remote
+	validRows int
 }
 
 func catalogue() map[string]namedSet {
 	const mnist = "http://www.cs.toronto.edu/~larocheh/public/datasets/binarized_mnist/binarized_mnist_"
+	const grey = "https://storage.googleapis.com/cvdf-datasets/mnist/"
 	return map[string]namedSet{
+		"mnist-grey": {validRows: 10000, files: []remote{
+			{grey + "train-images-idx3-ubyte.gz", "ba891046e6505d7aadcbbe25680a0738ad16aec93bde7f9b65e87a2fc25776db"},
+			{grey + "t10k-images-idx3-ubyte.gz", "0fa7898d509279e482958e8ce81c8e77db3f2f8254e26661ceb7762c4d494ce7"},
+		}, labels: []remote{
+			{grey + "train-labels-idx1-ubyte.gz", "65a50cbbf4e906d70832878ad85ccda5333a97f0f4c3dd2ef09a8a9eef7101c5"},
+			{grey + "t10k-labels-idx1-ubyte.gz", "ff7bcfd416de33731a308c3f266cc351222c34898ecbeaf847f06e48f7ec33f2"},
+		}},
 		"mnist-sample": {},
 		"mnist": {image: Image{Height: 28, Width: 28}, files: []remote{
 			{mnist + "train.amat", "ad693b29f94c14277b095f5238ddefbbdaaae0939789dd2f4f0205278cee3e4d"},
@@ -59,40 +72,69 @@ func catalogue() map[string]namedSet {
 func Names() []string { return slices.Sorted(maps.Keys(catalogue())) }
 
 func (l loader) readNamed(name string, named namedSet, u rules) (*Set, error) {
+	if named.files == nil || named.labels != nil { // grey digits
+		if u.label != "" && foldName(u.label) != namedLabel {
+			return nil, fmt.Errorf("--label %s: no such file; %s has its own labels, so give --label %s", quote(u.label), name, namedLabel)
+		}
+		if u.label = ""; u.fullScale > 0 || u.binarize == nil && named.labels != nil {
+			u.fullScale = 255
+		}
+	}
 	if named.files == nil {
 		return l.readSample(name, u)
 	}
 	var set *Set
 	for i, file := range named.files {
-		path, err := file.locate(l.ctx)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", name, err)
+		var part *Set
+		err := l.readChecked(name, file, func(l loader, path string) (err error) { part, err = l.readFile(path, u); return err })
+		if err == nil && named.labels != nil {
+			err = l.readChecked(name, named.labels[i], func(l loader, path string) error { return l.readLabels(path, part.Train) })
 		}
-		checked, digest := l, sha256.New()
-		checked.digest = io.MultiWriter(l.digest, digest)
-		part, err := checked.readFile(path, u)
 		if err != nil {
 			return nil, err
-		}
-		if err := file.check(digest); err != nil {
-			return nil, fmt.Errorf("%s is not the file of %s: %w; delete it, or give its path to use it anyway", path, name, err)
 		}
 		set = cmp.Or(set, part)
 		*set.splits()[i] = part.Train
 	}
-	if u.model == nil && set.Schema.Columns == named.image.Height*named.image.Width {
+	if all := set.Train; named.labels != nil {
+		cut := all.rows - named.validRows
+		set.Train, set.Valid, set.Test, set.Classify = all.slice(0, cut), all.slice(cut, all.rows), set.Valid, true
+	} else if u.model == nil && set.Schema.Columns == named.image.Height*named.image.Width {
 		set.Schema.Image = &named.image
 	}
 	return set, nil
 }
 
+// readChecked finds a named set's file, has it read, and checks what was read.
+func (l loader) readChecked(name string, file remote, read func(l loader, path string) error) error {
+	path, err := file.locate(l.ctx)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	digest := sha256.New()
+	l.digest = io.MultiWriter(l.digest, digest)
+	if err := read(l, path); err != nil {
+		return err
+	}
+	if err := file.check(digest); err != nil {
+		return fmt.Errorf("%s is not the file of %s: %w; delete it, or give its path to use it anyway", path, name, err)
+	}
+	return nil
+}
+
 func (l loader) readSample(name string, u rules) (*Set, error) {
-	u.binarize = cmp.Or(u.binarize, new(127.0))
+	if u.fullScale == 0 {
+		u.binarize = cmp.Or(u.binarize, new(127.0))
+	}
 	set, err := l.decode(name, bytes.NewReader(mnistSample), u)
 	if err != nil {
 		return nil, err
 	}
+	digits, err := SampleLabels()
 	all := set.Train
+	for _, digit := range digits {
+		all.labels = append(all.labels, strconv.Itoa(int(digit)))
+	}
 	set.Train, set.Valid, set.Test = all.slice(0, 4000), all.slice(4000, 4500), all.slice(4500, 5000)
-	return set, nil
+	return set, err
 }

@@ -29,7 +29,7 @@ func TestMNISTSample(t *testing.T) {
 	if labels := must(SampleLabels()); len(labels) != 5000 || !slices.Equal(labels[:5], []byte{5, 0, 4, 1, 9}) {
 		t.Errorf("%d labels, starting %v", len(labels), labels[:5])
 	}
-	if !slices.Equal(Names(), []string{"caltech101", "mnist", "mnist-sample"}) {
+	if !slices.Equal(Names(), []string{"caltech101", "mnist", "mnist-grey", "mnist-sample"}) {
 		t.Errorf("names %v", Names())
 	}
 }

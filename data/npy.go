@@ -48,11 +48,15 @@ func npyHeader(r *bufio.Reader) (h npy.Header, err error) {
 	return parsed.Header, nil
 }
 
-// writeNPY writes the header itself because npyio wants the whole array in memory, a byte for each bit.
-func writeNPY(w io.Writer, t *Table, _ Schema) error {
+// npyStart is a file's header. npyio would want the whole array in memory first.
+func npyStart(descr string, rows, columns int) []byte {
 	const headerBytes = 128 - 10 // with the magic, version and length, a multiple of 64
-	dict := fmt.Sprintf("{'descr': '|u1', 'fortran_order': False, 'shape': (%d, %d), }", t.rows, t.columns)
-	buf := fmt.Appendf(nil, "%s\x01\x00%c\x00%-*s\n", npyMagic, headerBytes, headerBytes-1, dict)
+	dict := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d), }", descr, rows, columns)
+	return fmt.Appendf(nil, "%s\x01\x00%c\x00%-*s\n", npyMagic, headerBytes, headerBytes-1, dict)
+}
+
+func writeNPY(w io.Writer, t *Table, _ Schema) error {
+	buf := npyStart("|u1", t.rows, t.columns)
 	_, err := w.Write(buf)
 	for r := 0; r < t.rows && err == nil; r++ {
 		buf = t.appendRow(buf[:0], r, 0)

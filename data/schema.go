@@ -13,8 +13,12 @@ type Schema struct {
 	Names   []string `json:"names,omitempty"` // nil without a header
 	// Binarize is the value above which a cell is 1. A file that holds only 0 and 1 is never thresholded.
 	Binarize *float64 `json:"binarize,omitempty"`
-	Ignore   []string `json:"ignore,omitempty"` // columns left out, by name or 1-based position
-	Image    *Image   `json:"image,omitempty"`  // nil unless rows are known to be pictures
+	// FullScale, unless 0, says that columns are probabilities, and is the value that stands for 1. It does
+	// not apply to a file that holds only 0 and 1.
+	FullScale float64  `json:"full_scale,omitempty"`
+	Label     string   `json:"label,omitempty"`  // the column of classes, by name or 1-based position
+	Ignore    []string `json:"ignore,omitempty"` // columns left out, by name or 1-based position
+	Image     *Image   `json:"image,omitempty"`  // nil unless rows are known to be pictures
 }
 
 // Image is the shape of a row that is a picture.
@@ -42,9 +46,12 @@ func (h header) label(c int) string {
 
 // rules is what the caller asks of a file.
 type rules struct {
-	binarize *float64
-	ignore   []string // given for this file, so each must exist
-	model    *Schema  // the columns wanted; nil takes the file's own
+	binarize   *float64
+	fullScale  float64
+	label      string   // a column that must exist
+	onlyLabels bool     // which is the only one
+	ignore     []string // given for this file, so each must exist
+	model      *Schema  // the columns wanted; nil takes the file's own
 }
 
 // picker hands out each column of a file at most once.
@@ -80,45 +87,80 @@ func (p *picker) take(name string) int {
 }
 
 // leaveOut takes the column with this name or, failing that, this position after the first skip columns.
-// It returns how a schema should refer to it, where positions never count an index column.
-func (p *picker) leaveOut(column string, skip int) (stored string, ok bool) {
-	if p.take(column) >= 0 {
-		return column, true
+// It returns the column, or −1, and how a schema should refer to it, where positions never count an index column.
+func (p *picker) leaveOut(column string, skip int) (c int, stored string, ok bool) {
+	if c = p.take(column); c >= 0 {
+		return c, column, true
 	}
 	n, err := strconv.Atoi(strings.TrimSpace(column))
 	if err != nil || n < 1 || n > p.width-skip {
-		return column, p.byName[foldName(column)] != nil // named twice, or the index itself
+		return -1, column, p.byName[foldName(column)] != nil // named twice, or the index itself
 	}
 	p.taken[skip+n-1] = true
-	return strconv.Itoa(skip + n - int(bit(p.index))), true
+	return skip + n - 1, strconv.Itoa(skip + n - int(bit(p.index))), true
 }
 
-// choose returns the file's column for each column of the table, and the table's schema.
-func (u rules) choose(h header) (columns []int, s Schema, err error) {
+// takeLabel takes the column of classes, and returns it or −1. That of a model's schema may be absent.
+func (u rules) takeLabel(p *picker, s *Schema, byName bool) (int, error) {
+	index := int(bit(p.index))
+	switch {
+	case u.onlyLabels && p.width-index != 1:
+		return -1, fmt.Errorf("has %s; a file of labels needs just one, with a class for each row", count(p.width-index, "column"))
+	case u.onlyLabels:
+		p.taken[index] = true
+		return index, nil
+	case u.label != "":
+		c, stored, _ := p.leaveOut(u.label, 0)
+		if c < 0 {
+			return c, fmt.Errorf("--label %s: no such file or column; give a path, a position from 1 to %d or a name (the header has %s)", quote(u.label), p.width, list(p.names))
+		}
+		if s.Label = stored; p.names != nil {
+			s.Label = p.names[c]
+		}
+		return c, nil
+	case s.Label == "":
+		return -1, nil
+	case byName:
+		return p.take(s.Label), nil
+	case p.width-index > s.Columns+len(s.Ignore):
+		c, _, _ := p.leaveOut(s.Label, index)
+		return c, nil
+	}
+	return -1, nil
+}
+
+// choose returns the file's column for each column of the table, that of the labels or −1, and the table's schema.
+func (u rules) choose(h header) (columns []int, label int, s Schema, err error) {
 	if u.model != nil {
 		s = *u.model
 	}
-	s.Binarize = u.binarize
+	s.Binarize, s.FullScale = u.binarize, u.fullScale
 	p, byName := newPicker(h), s.Names != nil && h.names != nil
+	if label, err = u.takeLabel(p, &s, byName); err != nil || u.onlyLabels {
+		if err == nil && h.names != nil {
+			s.Names = h.names[label:]
+		}
+		return nil, label, s, err
+	}
 	if index := int(bit(h.index)); len(u.ignore) > 0 {
 		s.Ignore = nil
-	} else if !byName && h.width-index != s.Columns {
+	} else if !byName && h.width-index-int(bit(label >= 0)) != s.Columns {
 		// A file that already has the model's width, such as its own samples, has nothing left to drop.
 		for _, column := range s.Ignore {
 			p.leaveOut(column, index)
 		}
 	}
 	for _, column := range u.ignore {
-		stored, ok := p.leaveOut(column, 0)
+		_, stored, ok := p.leaveOut(column, 0)
 		if !ok {
-			return nil, s, fmt.Errorf("--ignore %s: no such column; give a position from 1 to %d or a name (the header has %s)",
+			return nil, label, s, fmt.Errorf("--ignore %s: no such column; give a position from 1 to %d or a name (the header has %s)",
 				quote(column), h.width, list(h.names))
 		}
 		s.Ignore = append(s.Ignore, stored)
 	}
 	if byName {
 		columns, err = p.match(s.Names)
-		return columns, s, err
+		return columns, label, s, err
 	}
 
 	var names []string
@@ -141,7 +183,7 @@ func (u rules) choose(h header) (columns []int, s Schema, err error) {
 		err = fmt.Errorf("has %s, but the training data has %d; give the same columns, or leave extra ones out with --ignore COLUMN",
 			count(len(columns), "column"), s.Columns)
 	}
-	return columns, s, err
+	return columns, label, s, err
 }
 
 // match takes a column for each of names.

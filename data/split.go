@@ -27,11 +27,19 @@ func parseValid(valid string) (fraction float64, path string, err error) {
 
 // pool puts the validation rows after the training rows.
 func (s *Set) pool() {
-	if s.Valid != nil {
-		s.Train.words = slices.Concat(s.Train.words, s.Valid.words)
-		s.Train.rows += s.Valid.rows
-		s.Valid = nil
+	if s.Valid == nil {
+		return
 	}
+	if s.Train.Grey() || s.Valid.Grey() {
+		s.Train, s.Valid = s.Train.asGrey(), s.Valid.asGrey()
+		s.Train.levels = slices.Concat(s.Train.levels, s.Valid.levels)
+	}
+	if s.Train.labels = slices.Concat(s.Train.labels, s.Valid.labels); len(s.Train.labels) != s.Train.rows+s.Valid.rows {
+		s.Train.labels = nil
+	}
+	s.Train.words = slices.Concat(s.Train.words, s.Valid.words)
+	s.Train.rows += s.Valid.rows
+	s.Valid = nil
 }
 
 // carve moves a random fraction of the training rows to Valid. Both keep their order and at least one row.
@@ -49,5 +57,12 @@ func (s *Set) carve(fraction float64, seed uint64) {
 
 // slice returns rows from up to to, sharing their memory.
 func (t *Table) slice(from, to int) *Table {
-	return &Table{rows: to - from, columns: t.columns, stride: t.stride, words: t.words[from*t.stride : to*t.stride]}
+	out := &Table{rows: to - from, columns: t.columns, stride: t.stride, words: t.words[from*t.stride : to*t.stride]}
+	if t.Grey() {
+		out.levels = t.levels[from*t.columns : to*t.columns]
+	}
+	if t.Labelled() {
+		out.labels = t.labels[from:to]
+	}
+	return out
 }

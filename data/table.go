@@ -7,10 +7,13 @@ import (
 )
 
 // Table holds binary rows packed into bits. Column c of a row is bit c%64 of its word c/64, and unused bits are zero.
+// A [Table.Grey] one holds probabilities, and its bits are those rounded.
 type Table struct {
 	rows, columns int
 	stride        int // words per row
 	words         []uint64
+	levels        []uint16 // of a grey table, row by row
+	labels        []string // nil, or one for each row
 }
 
 // NewTable returns a table of zeros.
@@ -65,11 +68,33 @@ func (t *Table) Set(r, c int, on bool) {
 
 // Select returns a copy of the given rows, in the given order.
 func (t *Table) Select(rows []int) *Table {
-	out := NewTable(len(rows), t.columns)
+	out := t.blank(len(rows))
 	for i, r := range rows {
-		copy(out.Row(i), t.Row(r))
+		out.copyRow(i, t, r)
 	}
 	return out
+}
+
+// blank returns a table of zeros that can hold all that t can.
+func (t *Table) blank(rows int) *Table {
+	out := NewTable(rows, t.columns)
+	if t.Grey() {
+		out.levels = make([]uint16, rows*t.columns)
+	}
+	if t.Labelled() {
+		out.labels = make([]string, rows)
+	}
+	return out
+}
+
+func (t *Table) copyRow(i int, from *Table, r int) {
+	copy(t.Row(i), from.Row(r))
+	if t.Grey() {
+		copy(t.levelRow(i), from.levelRow(r))
+	}
+	if t.Labelled() {
+		t.labels[i] = from.labels[r]
+	}
 }
 
 // Ones returns the number of ones in each column.

@@ -21,7 +21,7 @@ type textReader struct {
 
 func readText(r io.Reader, u rules) (*Set, error) {
 	t := &textReader{lineReader: newLineReader(r)}
-	h, err := t.readTop(u.binarize != nil)
+	h, err := t.readTop(u.binarize != nil || u.fullScale > 0 || u.onlyLabels)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +54,9 @@ func (t *textReader) readRows(b *builder) error {
 		if packDigits(packed, l.text, b.width, t.separator) || packDecimals(packed, l.text, b.width, t.separator) {
 			for i, w := range packed {
 				b.pushBits(w, min(64, b.width-64*i))
+			}
+			if c := b.labelColumn; c >= 0 {
+				b.labels = append(b.labels, []string{"0", "1"}[packed[c/64]>>(c%64)&1])
 			}
 		} else {
 			if cells, err = t.record(cells, &l, t.separator); err != nil {
@@ -107,6 +110,11 @@ func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 			number, count(filled(cells), "cell"), t.widthLine, b.width, hint)
 	}
 	for c, cell := range cells[:b.width] {
+		if c == b.labelColumn {
+			if err := b.pushLabel(string(cell)); err != nil {
+				return fmt.Errorf("line %d, %w", number, err)
+			}
+		}
 		if !b.used[c] {
 			b.pushBits(0, 1)
 			continue
@@ -123,16 +131,21 @@ func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 	return nil
 }
 
+// appendNames appends a line of names, if there are any.
+func appendNames(buf []byte, names []string, separator byte) []byte {
+	for _, name := range names {
+		buf = append(append(buf, formatName(name)...), separator)
+	}
+	if len(names) > 0 {
+		buf[len(buf)-1] = '\n'
+	}
+	return buf
+}
+
 func textWriter(separator byte) func(io.Writer, *Table, Schema) error {
 	return func(w io.Writer, t *Table, s Schema) (err error) {
-		var buf []byte
-		for _, name := range s.Names {
-			buf = append(append(buf, formatName(name)...), separator)
-		}
-		if len(buf) > 0 {
-			buf[len(buf)-1] = '\n'
-			_, err = w.Write(buf)
-		}
+		buf := appendNames(nil, s.Names, separator)
+		_, err = w.Write(buf)
 		for r := 0; r < t.rows && err == nil; r++ {
 			buf = t.appendRow(buf[:0], r, '0', separator)
 			buf[len(buf)-1] = '\n'

@@ -32,13 +32,10 @@ func CheckOutput(name string, s Schema) error {
 }
 
 func writerFor(name string, s Schema) (func(io.Writer, *Table, Schema) error, error) {
-	switch strings.ToLower(filepath.Ext(name)) {
-	case "", ".csv":
-		return textWriter(','), nil
-	case ".tsv":
-		return textWriter('\t'), nil
-	case ".txt", ".amat":
-		return textWriter(' '), nil
+	if separator := separatorFor(name); separator != 0 {
+		return textWriter(separator), nil
+	}
+	switch extension(name) {
 	case ".npy":
 		return writeNPY, nil
 	case ".png":
@@ -48,4 +45,11 @@ func writerFor(name string, s Schema) (func(io.Writer, *Table, Schema) error, er
 		return writePNG, nil
 	}
 	return nil, fmt.Errorf("%s: unknown output format; end the name in .csv, .tsv, .txt, .amat, .npy or .png", name)
+}
+
+func extension(name string) string { return strings.ToLower(filepath.Ext(name)) }
+
+// separatorFor returns 0 unless the name asks for text.
+func separatorFor(name string) byte {
+	return map[string]byte{"": ',', ".csv": ',', ".tsv": '\t', ".txt": ' ', ".amat": ' '}[extension(name)]
 }
