@@ -13,9 +13,10 @@ import (
 
 // The optimisers and the schedules of the learning rate.
 const (
-	SGD     = "sgd"
-	Adagrad = "adagrad"
-	Adam    = "adam"
+	SGD      = "sgd"
+	Adagrad  = "adagrad"
+	Adam     = "adam"
+	Adaptive = "adaptive"
 
 	Constant = "constant"
 	Linear   = "linear" // falls to zero at the end of training
@@ -26,8 +27,12 @@ type Config struct {
 	Optimizer string
 	Rate      float64
 	Schedule  string
-	Momentum  float64 // of SGD, or Adam's β₁
-	L1, L2    float64
+	Momentum  float64 // of SGD, Adam's β₁, or the adaptive step's α
+	// Up and Down multiply an adaptive step when its gradient keeps its sign, and when it does not.
+	// Their product is below 1, so noisy gradients would take the step to zero: Floor is the least share
+	// of the first that it can be.
+	Up, Down, Floor float64
+	L1, L2          float64
 }
 
 // Validate names the first setting that is wrong.
@@ -43,7 +48,13 @@ func (c Config) Validate() error {
 	case !within(c.Momentum) || c.Momentum >= 1:
 		return fmt.Errorf("momentum is %g: give at least 0 and less than 1", c.Momentum)
 	case c.Momentum > 0 && c.Optimizer == Adagrad:
-		return fmt.Errorf("%s has no momentum: leave it out, or use the optimizer %s or %s", c.Optimizer, SGD, Adam)
+		return fmt.Errorf("%s has no momentum: leave it out, or use another optimizer", c.Optimizer)
+	case c.Optimizer == Adaptive && !(within(c.Up) && c.Up >= 1):
+		return fmt.Errorf("up is %g: give a finite number of at least 1", c.Up)
+	case c.Optimizer == Adaptive && !(0 < c.Down && c.Down <= 1):
+		return fmt.Errorf("down is %g: give more than 0 and at most 1", c.Down)
+	case c.Optimizer == Adaptive && !(0.001 <= c.Floor && c.Floor <= 1):
+		return fmt.Errorf("floor is %g: give 0.001 to 1", c.Floor)
 	case !within(c.L1):
 		return fmt.Errorf("l1 is %g: give a finite number of at least 0", c.L1)
 	case !within(c.L2):
@@ -64,12 +75,16 @@ type Optimizer struct {
 	config                 Config
 	progress               graph.Tensor
 	rate, momentum, l1, l2 graph.Tensor
+	up, down, floor        graph.Tensor // of the adaptive step
 }
 
 // New declares an optimiser's settings. progress is the share of training that is done, from 0 to 1.
 func New(c Config, progress graph.Tensor) *Optimizer {
 	p := progress.Program()
-	o := &Optimizer{c, progress, p.Setting("lr", c.Rate), p.Setting("momentum", c.Momentum), p.Setting("l1", c.L1), p.Setting("l2", c.L2)}
+	o := &Optimizer{config: c, progress: progress, rate: p.Setting("lr", c.Rate), momentum: p.Setting("momentum", c.Momentum), l1: p.Setting("l1", c.L1), l2: p.Setting("l2", c.L2)}
+	if c.Optimizer == Adaptive {
+		o.up, o.down, o.floor = p.Setting("up", c.Up), p.Setting("down", c.Down), p.Setting("floor", c.Floor)
+	}
 	if c.Schedule == Linear {
 		o.rate = o.rate.Mul(p.Const(1).Sub(progress)).Named("rate")
 	}
@@ -101,8 +116,8 @@ func (o *Optimizer) next(x Parameter) graph.Tensor {
 	if x.Penalised && o.config.L2 > 0 {
 		x.Gradient = x.Gradient.Sub(o.l2.Mul(x.Value))
 	}
-	size, direction := rules()[cmp.Or(o.config.Optimizer, SGD)](o, x)
-	moved := x.Value.Add(size.Mul(direction))
+	size, change := rules()[cmp.Or(o.config.Optimizer, SGD)](o, x)
+	moved := x.Value.Add(change)
 	if x.Penalised && o.config.L1 > 0 {
 		return moved.Sub(moved.Clamp(size.Mul(o.l1.Neg()), size.Mul(o.l1)))
 	}
