@@ -40,7 +40,7 @@ func (t *Table) Values(r int, into []float32) {
 	}
 }
 
-// SetValues stores a row of probabilities in a grey table.
+// SetValues stores a row of probabilities. Unless t is grey, they are rounded.
 func (t *Table) SetValues(r int, values []float32) {
 	for c, p := range values {
 		t.setLevel(r, c, level(float64(p)))
@@ -48,8 +48,9 @@ func (t *Table) SetValues(r int, values []float32) {
 }
 
 func (t *Table) setLevel(r, c int, l uint16) {
-	t.Set(r, c, l > fullLevel/2)
-	t.levels[r*t.columns+c] = l
+	if t.Set(r, c, l > fullLevel/2); t.Grey() {
+		t.levels[r*t.columns+c] = l
+	}
 }
 
 // Sums returns the sum of each column.

@@ -75,6 +75,15 @@ func (t *Table) Select(rows []int) *Table {
 	return out
 }
 
+// Spread returns a copy of up to n rows, evenly spaced.
+func (t *Table) Spread(n int) *Table {
+	picks := make([]int, min(n, t.rows))
+	for i := range picks {
+		picks[i] = int(int64(i) * int64(t.rows) / int64(len(picks)))
+	}
+	return t.Select(picks)
+}
+
 // blank returns a table of zeros that can hold all that t can.
 func (t *Table) blank(rows int) *Table {
 	out := NewTable(rows, t.columns)

@@ -1,5 +1,5 @@
 // Package models defines the RBM, the ordered RBM and the infinite RBM: their parameters ([Model]),
-// their free energy and Gibbs step as graphs ([Net]), and the model file.
+// their free energy and Gibbs step as graphs ([Net]), stacks of them ([Stack]), and the model file.
 //
 // Throughout, v is a matrix of visible rows, h of hidden rows, W is [visible, hidden], a and b are
 // the visible and hidden biases, x = vW + b, σ is the sigmoid and sp the softplus.
@@ -23,13 +23,14 @@ const (
 	RBM  Kind = "rbm"
 	ORBM Kind = "orbm" // only the first z hidden units take part, and z is latent
 	IRBM Kind = "irbm" // an oRBM whose stored units are followed by endless zero ones
+	DBN  Kind = "dbn"  // a [Stack] of the others
 )
 
 // Validate checks the kind, and that it can have the penalty beta.
 func (k Kind) Validate(beta float64) error {
 	switch {
 	case k != RBM && k != ORBM && k != IRBM:
-		return fmt.Errorf("unknown model %q: choose %s, %s or %s", k, RBM, ORBM, IRBM)
+		return fmt.Errorf("unknown model %q: choose %s, %s or %s, or %s for a stack of them", k, RBM, ORBM, IRBM, DBN)
 	case k == IRBM && beta <= 1:
 		return fmt.Errorf("beta is %g: an iRBM needs beta > 1, such as 1.01, or else its infinitely many units have no finite partition function", beta)
 	case k != RBM && !(0 <= beta && beta <= maxBeta):
@@ -102,8 +103,8 @@ func (m *Model) Validate() error {
 // Means returns the column means of t with add-one smoothing, so that none is 0 or 1.
 func Means(t *data.Table) []float64 {
 	means := make([]float64, t.Columns())
-	for c, ones := range t.Ones() {
-		means[c] = float64(ones+1) / float64(t.Rows()+2)
+	for c, sum := range t.Sums() {
+		means[c] = (sum + 1) / float64(t.Rows()+2)
 	}
 	return means
 }

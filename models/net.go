@@ -25,13 +25,16 @@ const (
 )
 
 // Declare puts the model's parameters into a program.
-func (m *Model) Declare(p *graph.Program) Net {
-	n := Net{Kind: m.Kind, W: p.Variable(StateW, m.W), A: p.Variable(StateA, m.A), B: p.Variable(StateB, m.B)}
+func (m *Model) Declare(p *graph.Program) Net { return m.DeclareAs(p, "") }
+
+// DeclareAs is Declare for one of several models, whose states' names start with prefix.
+func (m *Model) DeclareAs(p *graph.Program, prefix string) Net {
+	n := Net{Kind: m.Kind, W: p.Variable(prefix+StateW, m.W), A: p.Variable(prefix+StateA, m.A), B: p.Variable(prefix+StateB, m.B)}
 	if m.Kind != RBM {
-		n.beta = p.Setting("β", m.Beta)
+		n.beta = p.Setting(prefix+"β", m.Beta)
 	}
 	if m.Kind == IRBM {
-		n.Units, n.tail = p.Setting(StateUnits, float64(m.Hidden())), p.Setting("−ln(1−r)", m.logTail())
+		n.Units, n.tail = p.Setting(prefix+StateUnits, float64(m.Hidden())), p.Setting(prefix+"−ln(1−r)", m.logTail())
 	}
 	return n
 }
@@ -61,7 +64,7 @@ func (m *Model) LogHiddenWeight() float64 {
 // a·v + ln Σ_z exp(S_z) for an ordered model.
 func (n Net) LogWeight(v graph.Tensor) graph.Tensor {
 	var hidden graph.Tensor
-	if x := n.hiddenInput(v); n.Kind == RBM {
+	if x := n.HiddenInput(v); n.Kind == RBM {
 		hidden = x.Softplus().RowSum()
 	} else {
 		hidden = n.depthScores(x).LogSumExp()
@@ -71,7 +74,7 @@ func (n Net) LogWeight(v graph.Tensor) graph.Tensor {
 
 // GibbsStep draws the hidden layer given v, and then new visible rows.
 func (n Net) GibbsStep(v graph.Tensor) graph.Tensor {
-	x := n.hiddenInput(v)
+	x := n.HiddenInput(v)
 	h := x.Sigmoid().Bernoulli()
 	if n.Kind != RBM {
 		// One uniform number falls below P(z ≥ j | v) for exactly the units j ≤ z.
@@ -83,15 +86,18 @@ func (n Net) GibbsStep(v graph.Tensor) graph.Tensor {
 
 // HiddenMeans returns P(h = 1 | v): σ(x), times P(z ≥ j | v) in an ordered model.
 func (n Net) HiddenMeans(v graph.Tensor) graph.Tensor {
-	x := n.hiddenInput(v)
+	x := n.HiddenInput(v)
 	if n.Kind == RBM {
 		return x.Sigmoid()
 	}
 	return x.Sigmoid().Mul(n.reach(x))
 }
 
+// Depths returns P(z | v) in an ordered model.
+func (n Net) Depths(v graph.Tensor) graph.Tensor { return n.depths(n.HiddenInput(v)) }
+
 // Reach returns q = P(z ≥ j | v) in an ordered model.
-func (n Net) Reach(v graph.Tensor) graph.Tensor { return n.reach(n.hiddenInput(v)) }
+func (n Net) Reach(v graph.Tensor) graph.Tensor { return n.reach(n.HiddenInput(v)) }
 
 // VisibleMeans returns P(v = 1 | h) = σ(hWᵀ + a).
 func (n Net) VisibleMeans(h graph.Tensor) graph.Tensor {
@@ -105,7 +111,7 @@ func (n Net) VisibleInput(h graph.Tensor) graph.Tensor {
 
 // AtLastUnit draws z for each row of an iRBM, and returns whether it is the last unit or beyond.
 func (n Net) AtLastUnit(v graph.Tensor) graph.Tensor {
-	return n.depths(n.hiddenInput(v)).Mul(n.fromLastUnit()).RowSum().Bernoulli().Named("z ≥ units")
+	return n.depths(n.HiddenInput(v)).Mul(n.fromLastUnit()).RowSum().Bernoulli().Named("z ≥ units")
 }
 
 // InUse is 0 for an iRBM's spare units, and otherwise 1.
@@ -124,7 +130,8 @@ func (n Net) Tempered(t, base graph.Tensor) Net {
 	return n
 }
 
-func (n Net) hiddenInput(v graph.Tensor) graph.Tensor { return v.MatMul(n.W).Add(n.B).Named("x") }
+// HiddenInput returns x = vW + b.
+func (n Net) HiddenInput(v graph.Tensor) graph.Tensor { return v.MatMul(n.W).Add(n.B).Named("x") }
 
 // depthScores returns S_z = Σ_{j≤z} sp(x_j) − β·sp(b_j). In an iRBM the last unit stands for all from
 // there on, and spare ones get no weight.

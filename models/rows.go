@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 )
 
@@ -19,23 +20,51 @@ type Rows interface {
 // rowsAtOnce keeps many threads busy and a batch's results in the cache.
 const rowsAtOnce = 1024
 
+// TypeOf tells whether rows are bits or, in a grey table, probabilities.
+func TypeOf(rows Rows) graph.Type {
+	t, ok := rows.(*data.Table)
+	return graph.Type(!ok || !t.Grey())
+}
+
+// CopyRow puts row r of rows into row i of a matrix of their type.
+func CopyRow(into graph.Matrix, i int, rows Rows, r int) {
+	if into.Type() == graph.Binary {
+		copy(into.BitRow(i), rows.Row(r))
+	} else {
+		rows.(*data.Table).Values(r, into.Slice(i, 1).Floats)
+	}
+}
+
 // RowProgram returns the program that applies f to rows rows of its input "v", and keeps the result
 // in the state "result".
 func (m *Model) RowProgram(name string, rows int, f func(Net, graph.Tensor) graph.Tensor) *graph.Program {
-	p := graph.New(name)
-	p.Output("result", f(m.Declare(p), p.Input("v", graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Binary)))
-	return p
+	return Alone(m).rowProgram(name, rows, graph.Binary, first(f))
 }
 
 // MapRows computes f for all rows, a batch at a time, and hands visit the results in order. A row's
 // result does not depend on the other rows.
 func (m *Model) MapRows(ctx context.Context, b graph.Backend, rows Rows, f func(Net, graph.Tensor) graph.Tensor, visit func(graph.Matrix)) error {
-	if err := m.CheckRows(rows); err != nil {
+	return Alone(m).MapRows(ctx, b, rows, 0, first(f), visit)
+}
+
+func first(f func(Net, graph.Tensor) graph.Tensor) func(Nets, graph.Tensor) graph.Tensor {
+	return func(n Nets, v graph.Tensor) graph.Tensor { return f(n[0], v) }
+}
+
+func (s *Stack) rowProgram(name string, rows int, t graph.Type, f func(Nets, graph.Tensor) graph.Tensor) *graph.Program {
+	p := graph.New(name)
+	p.Output("result", f(s.Declare(p), p.Input("v", graph.Shape{Rows: rows, Cols: s.Bottom().Visible()}, t)))
+	return p
+}
+
+// MapRows is [Model.MapRows] for a stack. The same seed gives f the same random numbers.
+func (s *Stack) MapRows(ctx context.Context, b graph.Backend, rows Rows, seed uint64, f func(Nets, graph.Tensor) graph.Tensor, visit func(graph.Matrix)) error {
+	if err := s.Bottom().CheckRows(rows); err != nil {
 		return err
 	}
 	// With one row, the compiler could not tell it from a bias, and would round differently.
 	batch := min(max(rows.Rows(), 2), rowsAtOnce)
-	p := m.RowProgram("rows", batch, f)
+	p := s.rowProgram("rows", batch, TypeOf(rows), f)
 	machine, err := b.Compile(p)
 	if err != nil {
 		return err
@@ -46,17 +75,33 @@ func (m *Model) MapRows(ctx context.Context, b graph.Backend, rows Rows, f func(
 		return err
 	}
 	feed, result := p.NewFeed(1), graph.NewMatrix(out.Shape, graph.Real)
-	for first, v := 0, feed["v"]; first < rows.Rows(); first += batch {
-		n := min(batch, rows.Rows()-first)
+	for start, v := 0, feed["v"]; start < rows.Rows(); start += batch {
+		n := min(batch, rows.Rows()-start)
 		for r := range n {
-			copy(v.BitRow(r), rows.Row(first+r))
+			CopyRow(v, r, rows, start+r)
 		}
-		if err := cmp.Or(ctx.Err(), machine.Run(graph.Clock{}, 1, feed), machine.Get(out.Name, result)); err != nil {
+		if err := cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: seed, Step: uint64(start)}, 1, feed), machine.Get(out.Name, result)); err != nil {
 			return err
 		}
 		visit(result.Slice(0, n))
 	}
 	return nil
+}
+
+// Tabulate collects the results of f, which are probabilities, in a grey table or else as bits.
+func (s *Stack) Tabulate(ctx context.Context, b graph.Backend, rows Rows, seed uint64, t graph.Type, f func(Nets, graph.Tensor) graph.Tensor) (*data.Table, error) {
+	var out *data.Table
+	done := 0
+	err := s.MapRows(ctx, b, rows, seed, f, func(batch graph.Matrix) {
+		if out == nil {
+			out = map[graph.Type]func(int, int) *data.Table{graph.Real: data.NewGreyTable, graph.Binary: data.NewTable}[t](rows.Rows(), batch.Cols)
+		}
+		for r := range batch.Rows {
+			out.SetValues(done+r, batch.Slice(r, 1).Floats)
+		}
+		done += batch.Rows
+	})
+	return out, err
 }
 
 // CheckRows refuses rows of the wrong width, and no rows.

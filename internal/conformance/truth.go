@@ -3,6 +3,7 @@ package conformance
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -95,4 +96,52 @@ func (t Truth) NLL(rows *data.Table) float64 {
 		total -= math.Log(p[rows.Row(i)[0]])
 	}
 	return total / float64(rows.Rows())
+}
+
+// Conditional returns the probability of the row v given the hidden units h.
+func (t Truth) Conditional(v, h int) float64 {
+	weight, total := 0.0, 0.0
+	for other := range 1 << len(t.A) {
+		w := math.Exp(-t.energy(other, h, 0))
+		if total += w; other == v {
+			weight = w
+		}
+	}
+	return weight / total
+}
+
+// HiddenMeans returns the probability that each stored unit is on, given v.
+func (t Truth) HiddenMeans(v int) []float64 {
+	means := make([]float64, len(t.B))
+	for j := range means {
+		// A weight far below zero, from one more column that is always 1, rules out the states with j on.
+		off := Truth{t.Kind, t.Beta, append(slices.Clone(t.W), make([]float64, len(t.B))...), append(slices.Clone(t.A), 0), t.B}
+		off.W[len(t.W)+j] = -1000
+		means[j] = -math.Expm1(off.LogWeight(v|1<<len(t.A)) - t.LogWeight(v))
+	}
+	return means
+}
+
+// Stack returns a DBN with those numbers of units, from the visible ones up, and parameters as in [Model].
+func Stack(r *rand.Rand, kind models.Kind, deviation float64, units ...int) *models.Stack {
+	s := &models.Stack{}
+	for i := range units[1:] {
+		s.Layers = append(s.Layers, Model(r, kind, units[i], units[i+1], deviation))
+	}
+	return s
+}
+
+// StackDistribution returns the probability of every visible row of a tiny DBN.
+func StackDistribution(s *models.Stack) []float64 {
+	above, _ := NewTruth(s.Top()).Distribution()
+	for _, m := range slices.Backward(s.Layers[:len(s.Layers)-1]) {
+		t, below := NewTruth(m), make([]float64, 1<<m.Visible())
+		for v := range below {
+			for h, p := range above {
+				below[v] += p * t.Conditional(v, h)
+			}
+		}
+		above = below
+	}
+	return above
 }

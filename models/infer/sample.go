@@ -29,11 +29,8 @@ type SampleOptions struct {
 // Sample draws independent rows, each from its own Gibbs chain. A chain cools from independent
 // columns to the model over the first half of its steps, so that it is not caught near its start.
 func Sample(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptions) (*data.Table, error) {
-	if err := m.Validate(); err != nil {
+	if err := cmp.Or(m.Validate(), checkCount(o.Count, m)); err != nil {
 		return nil, err
-	}
-	if most := maxCells / int64(max(m.Visible(), 64)); o.Count < 1 || int64(o.Count) > most {
-		return nil, fmt.Errorf("count is %d: give 1 to %d", o.Count, most)
 	}
 	if o.Steps = cmp.Or(o.Steps, DefaultSteps); o.Steps < 0 {
 		return nil, fmt.Errorf("steps is %d: give at least 1", o.Steps)
@@ -73,4 +70,30 @@ func Sample(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptio
 		}
 	}
 	return out, nil
+}
+
+// SampleStack draws from the top layer as [Sample] does, and then takes one pass down.
+func SampleStack(ctx context.Context, b graph.Backend, s *models.Stack, o SampleOptions) (*data.Table, error) {
+	if err := cmp.Or(s.Validate(), checkCount(o.Count, s.Bottom())); err != nil {
+		return nil, err
+	}
+	top, err := Sample(ctx, b, s.Top(), o)
+	if err != nil || len(s.Layers) == 1 {
+		return top, err
+	}
+	// The rows are as wide as the top layer, so that is the one to take them in.
+	return models.Alone(s.Top()).Tabulate(ctx, b, top, graph.Derive(o.Seed, "down", 0), graph.Binary, func(n models.Nets, v graph.Tensor) graph.Tensor {
+		var below models.Nets
+		for i, m := range s.Layers[:len(s.Layers)-1] {
+			below = append(below, m.DeclareAs(v.Program(), models.Prefix(i+1)))
+		}
+		return append(below, n[0]).Down(v)
+	})
+}
+
+func checkCount(count int, m *models.Model) error {
+	if most := maxCells / int64(max(m.Visible(), 64)); count < 1 || int64(count) > most {
+		return fmt.Errorf("count is %d: give 1 to %d", count, most)
+	}
+	return nil
 }

@@ -68,6 +68,8 @@ func (o Options) Validate() error {
 // Result is a model's score on some rows.
 type Result struct {
 	NLL float64 `json:"nll"`
+	// Bound says that NLL is an upper bound, as it is for a DBN, whose ln Z is that of the top layer.
+	Bound bool `json:"bound,omitempty"`
 	// Stderr covers the choice of rows and the noise of forward AIS, but not its bias.
 	Stderr float64 `json:"nll_stderr"`
 	// Baseline is the NLL of independent columns with the training rows' means.
@@ -84,10 +86,22 @@ type Result struct {
 
 // Evaluate scores rows. For a model without column means, it takes those of rows.
 func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (Result, error) {
-	if rows == nil {
-		return Result{}, errors.New("there are no rows to evaluate")
+	if err := checkBinary(rows); err != nil {
+		return Result{}, err
 	}
-	if err := cmp.Or(o.Validate(), m.Validate(), m.CheckRows(rows)); err != nil {
+	if err := m.Validate(); err != nil {
+		return Result{}, err
+	}
+	weights, err := logWeights(ctx, b, m, rows)
+	if err != nil {
+		return Result{}, err
+	}
+	return score(ctx, b, m, rows, weights, o)
+}
+
+// score finds m's ln Z, with the help of rows, and takes the mean of the log weights from it.
+func score(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, weights []float64, o Options) (_ Result, err error) {
+	if err := o.Validate(); err != nil {
 		return Result{}, err
 	}
 	o.Chains = cmp.Or(o.Chains, DefaultChains)
@@ -98,12 +112,8 @@ func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.
 		m = new(*m)
 		m.Means = models.Means(rows)
 	}
-	weights, err := logWeights(ctx, b, m, rows)
-	if err != nil {
-		return Result{}, err
-	}
 	mean := stat.Mean(weights, nil)
-	r := Result{Baseline: baseline(m.Means, rows), Rows: rows.Rows(), Method: o.choose(m)}
+	r := Result{Baseline: baseline(m.Means, rows), Rows: len(weights), Method: o.choose(m)}
 	if len(weights) > 1 {
 		r.Stderr = stat.StdErr(stat.StdDev(weights, nil), float64(len(weights)))
 	}
@@ -118,6 +128,19 @@ func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.
 	}
 	r.Reliable = r.Doubt == ""
 	return r, err
+}
+
+// ErrGrey says that rows of probabilities were to be scored.
+var ErrGrey = errors.New("rows with values between 0 and 1 have no likelihood")
+
+func checkBinary(rows *data.Table) error {
+	if rows == nil {
+		return errors.New("there are no rows to evaluate")
+	}
+	if rows.Grey() {
+		return ErrGrey
+	}
+	return nil
 }
 
 func (o Options) choose(m *models.Model) string {

@@ -27,6 +27,15 @@ const (
 // Config says how to train. Start from [DefaultsFor] or [Defaults].
 type Config struct {
 	Model models.Kind
+	// A DBN has Layers layers of the kind Layer, each trained by the other settings. Sizes, unless nil,
+	// gives them their own numbers of hidden units, or the most for an iRBM.
+	Layer  models.Kind
+	Layers int
+	Sizes  Sizes
+	// With labels, a copy of a DBN is fine-tuned by Adam for FineEpochs epochs. Dropout is the share of
+	// hidden units that each row then goes without.
+	FineEpochs        int
+	FineRate, Dropout float64
 	// Hidden is the size of an RBM or oRBM. An iRBM starts with one unit and stops at MaxHidden.
 	Hidden, MaxHidden int
 	Beta              float64
@@ -52,7 +61,13 @@ type Config struct {
 	// EvalEvery, unless 0, scores the validation rows every so many epochs and at the end, and makes
 	// the best of those models the result.
 	EvalEvery int
-	Seed      uint64
+	// CheckChains and CheckSteps, unless 0, are the length of the AIS behind EvalEvery.
+	CheckChains, CheckSteps int
+	// TrackError adds the RMSE of CD's reconstructions to each epoch's report.
+	TrackError bool
+	Seed       uint64
+
+	grey bool // the rows are probabilities
 }
 
 // Batches returns the number of updates in an epoch.
@@ -63,9 +78,17 @@ func (c Config) EpochsFor(updates, rows int) int {
 	return (updates + c.Batches(rows) - 1) / c.Batches(rows)
 }
 
+// Unit is the kind of the model or, in a DBN, of its layers.
+func (c Config) Unit() models.Kind {
+	if c.Model == models.DBN {
+		return c.Layer
+	}
+	return c.Model
+}
+
 // Largest is the most hidden units that the model can have.
 func (c Config) Largest() int {
-	if c.Model == models.IRBM {
+	if c.Unit() == models.IRBM {
 		return c.MaxHidden
 	}
 	return c.Hidden
@@ -73,6 +96,9 @@ func (c Config) Largest() int {
 
 // Validate names the first setting that is wrong for data of that width.
 func (c Config) Validate(columns int) error {
+	if c.Model == models.DBN {
+		return c.validateStack(columns)
+	}
 	if err := c.Model.Validate(c.Beta); err != nil {
 		return err
 	}

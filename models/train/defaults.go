@@ -11,6 +11,10 @@ import (
 // The default training has at most so many updates, epochs and units of [Config.Work].
 const mostUpdates, mostEpochs, mostWork = 40000, 1000, 120
 
+// FullBatchFloor is the adaptive step's floor if a batch holds all rows. The noise of smaller batches keeps
+// most steps at the floor, so the default for those is the first step itself.
+const FullBatchFloor = 0.1
+
 // DefaultsFor returns settings that suit the training rows.
 func DefaultsFor(kind models.Kind, rows *data.Table) Config {
 	variance := 0.0
@@ -30,12 +34,13 @@ func defaults(kind models.Kind, rows, columns int, variance float64) Config {
 	rows, columns = max(rows, 1), max(columns, 1)
 	hidden := min(max(4*columns, 16), 500, models.MaxWeights/columns)
 	c := Config{
-		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01,
+		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01, Growth: 4,
 		Rule: PCD, K: 10, Temperatures: 10, Batch: 64, Center: true, Average: 0.2, Seed: 1,
-		Config: optim.Config{Optimizer: optim.SGD, Schedule: optim.Linear},
+		Config: optim.Config{Optimizer: optim.SGD, Schedule: optim.Linear, Up: 1.2, Down: 0.8, Floor: 1},
 	}
-	if kind == models.IRBM {
-		c.Growth = 4
+	if kind == models.DBN {
+		c.Layer, c.Layers, c.K, c.FineRate, c.Dropout = models.RBM, 2, 5, 0.002, 0.3
+		c.FineEpochs = min(c.EpochsFor(mostUpdates, rows), 200)
 	}
 	// A wide model gives up Gibbs steps before it gives up updates.
 	updates := min(mostUpdates, mostEpochs*c.Batches(rows))
@@ -58,7 +63,7 @@ func (c Config) UsualRate() float64 {
 	switch {
 	case c.Optimizer == optim.Adam:
 		return 0.003
-	case c.Optimizer == optim.Adagrad:
+	case c.Optimizer == optim.Adagrad || c.Optimizer == optim.Adaptive:
 		return 0.1
 	case !c.Center || c.Momentum > 0:
 		return min(c.Rate, 0.1)
@@ -69,6 +74,13 @@ func (c Config) UsualRate() float64 {
 // Work measures the cost of updates, in units that take one core of a CPU roughly a second. Budgets
 // count it, and not time, so that a run is the same on any machine.
 func (c Config) Work(columns, updates int) float64 {
+	if c.Model == models.DBN {
+		total := 0.0
+		for _, layer := range c.Stacked() {
+			total, columns = total+layer.Work(columns, updates), layer.Largest()
+		}
+		return total
+	}
 	weights, units, steps := float64(columns*c.Largest()), float64(columns+c.Largest()), float64(c.K*max(c.rungs(), 1))
 	return float64(updates) * (float64(c.Batch)/64*(weights*(steps+4)/1400+units*steps/7) + 30) / 1e6
 }

@@ -14,6 +14,7 @@ const (
 	inputShares   = "row shares" // 1/n for each of a batch's n rows, and 0 for the padding
 	inputProgress = "progress"
 	stateReach    = "mean of q" // over the last batch
+	stateError    = "sum of squared errors"
 	stateEnergy   = "sum of F(data)"
 )
 
@@ -25,7 +26,7 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p := graph.New(fmt.Sprintf("%s: one %s-%d update", m.Kind, c.Rule, c.K))
 	p.Coarse = true // the rounding is far below the noise of sampling
 	net := m.Declare(p)
-	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Binary)
+	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Type(!c.grey))
 	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
 	progress := p.Input(inputProgress, graph.Shape{Rows: 1, Cols: 1}, graph.Real)
 	mean := func(x, shares graph.Tensor) graph.Tensor { return x.Mul(shares).ColSum() }
@@ -43,6 +44,10 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 
 	p.Section("chain phase")
 	end = end.StopGradient()
+	if c.TrackError && c.Rule == CD {
+		miss, errors := v.Sub(end), p.State(stateError, positive.Shape(), graph.Real)
+		errors.Becomes(errors.Add(mean(miss.Mul(miss).RowSum(), shares)))
+	}
 	objective := positive.Sub(mean(net.LogWeight(end), chainShares)).Named("objective")
 
 	p.Section("gradient")

@@ -109,7 +109,7 @@ func (t *trainer) flip() error {
 			switch {
 			case name == optim.StateRunningMean: // which is stored less ½
 				row[j] = e.reach[j] - 1 - row[j]
-			case !optim.HoldsSquares(name):
+			case !optim.KeepsSign(name):
 				row[j] = -row[j]
 			}
 		}

@@ -4,6 +4,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,17 +16,24 @@ import (
 	"github.com/harmonium/harmonium/models/likelihood"
 )
 
-// The length of the AIS behind Config.EvalEvery.
+// The usual length of the AIS behind Config.EvalEvery.
 const checkChains, checkSteps = 64, 4000
 
 // Epoch reports on one pass over the rows.
 type Epoch struct {
+	// Layer counts those of a DBN from 1. Its fine-tuning is reported as the layer above the last.
+	Layer   int `json:"layer,omitempty"`
 	Epoch   int `json:"epoch"`
 	Updates int `json:"updates"` // since the start
 	Hidden  int `json:"hidden"`
 	// FreeEnergy is the mean over the training rows, each taken when its batch came up.
-	FreeEnergy float64  `json:"free_energy"`
+	FreeEnergy float64  `json:"free_energy,omitzero"`
 	ValidNLL   *float64 `json:"valid_nll,omitempty"`
+	// RMSE is that of the drawn reconstructions, with Config.TrackError.
+	RMSE float64 `json:"rmse,omitempty"`
+	// Loss is the mean cross-entropy in fine-tuning, and ValidError the share of wrong classes.
+	Loss       float64  `json:"loss,omitempty"`
+	ValidError *float64 `json:"valid_error,omitempty"`
 }
 
 // Observer hears how training goes. Either function may be nil.
@@ -36,6 +44,8 @@ type Observer struct {
 
 // Result is a trained model.
 type Result struct {
+	// Stack holds all layers, and Model is the top one. The figures are the top layer's, apart from Updates.
+	Stack   *models.Stack `json:"-"`
 	Model   *models.Model `json:"-"`
 	Hidden  int           `json:"hidden"`
 	Epoch   int           `json:"epoch"` // the number of whole epochs behind Model
@@ -52,6 +62,14 @@ func (c Config) Check(set *data.Set) error {
 	if c.EvalEvery > 0 && set.Valid == nil {
 		return errors.New("eval-every needs validation rows: give some, or leave it out")
 	}
+	if c.EvalEvery > 0 && (c.Model == models.DBN || set.Valid.Grey()) {
+		return errors.New("eval-every needs a likelihood, which probabilities and a DBN's upper layers lack: leave it out")
+	}
+	if c.Classifies(set) {
+		if err := checkLabels(set); err != nil {
+			return err
+		}
+	}
 	return c.Validate(set.Train.Columns())
 }
 
@@ -60,6 +78,9 @@ func (c Config) Check(set *data.Set) error {
 func Fit(ctx context.Context, b graph.Backend, set *data.Set, c Config, observe Observer) (Result, error) {
 	if err := c.Check(set); err != nil {
 		return Result{}, err
+	}
+	if c.Model == models.DBN {
+		return fitStack(ctx, b, set, c, observe)
 	}
 	t, err := newTrainer(b, set, c)
 	if err != nil {
@@ -105,6 +126,12 @@ func (f *fit) nextEpoch(ctx context.Context) error {
 	}
 	f.done++
 	e := Epoch{Epoch: f.done, Updates: f.updates, Hidden: f.units, FreeEnergy: energy}
+	if f.TrackError && f.Rule == CD {
+		squares, err := f.drain(f.machine, stateError)
+		if e.RMSE = math.Sqrt(squares / float64(f.rows.Columns())); err != nil {
+			return err
+		}
+	}
 	if f.EvalEvery > 0 && (f.done%f.EvalEvery == 0 || f.done == f.Epochs) {
 		if e.ValidNLL, err = f.score(ctx); err != nil {
 			return err
@@ -123,7 +150,7 @@ func (f *fit) score(ctx context.Context) (*float64, error) {
 		return nil, err
 	}
 	r, err := likelihood.Evaluate(ctx, f.backend, m, f.set.Valid, likelihood.Options{
-		Method: likelihood.Cheapest, Chains: checkChains, Steps: checkSteps, Seed: f.Seed, Known: []*data.Table{f.set.Train},
+		Method: likelihood.Cheapest, Chains: cmp.Or(f.CheckChains, checkChains), Steps: cmp.Or(f.CheckSteps, checkSteps), Seed: f.Seed, Known: []*data.Table{f.set.Train},
 	})
 	if err == nil && r.NLL < f.bestNLL {
 		f.bestNLL = r.NLL
@@ -133,5 +160,5 @@ func (f *fit) score(ctx context.Context) (*float64, error) {
 }
 
 func (f *fit) keep(m *models.Model) {
-	f.best = Result{Model: m, Hidden: m.Hidden(), Epoch: f.done, Capped: f.Model == models.IRBM && f.units == f.MaxHidden}
+	f.best = Result{Stack: models.Alone(m), Model: m, Hidden: m.Hidden(), Epoch: f.done, Capped: f.Model == models.IRBM && f.units == f.MaxHidden}
 }

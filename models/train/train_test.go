@@ -166,6 +166,7 @@ func TestAStudentLearnsItsTeacher(t *testing.T) {
 			"defaults":    func(*train.Config) {},
 			"cd momentum": func(c *train.Config) { c.Rule, c.Momentum, c.Center = train.CD, 0.8, false },
 			"adam":        func(c *train.Config) { c.Optimizer, c.Rate, c.Momentum = optim.Adam, 0.02, 0.5 },
+			"adaptive":    func(c *train.Config) { c.Optimizer, c.Rate, c.Momentum = optim.Adaptive, 0.1, 0.4 },
 			"pt":          func(c *train.Config) { c.Rule, c.K, c.Temperatures = train.PT, 1, 4 },
 			"adagrad":     func(c *train.Config) { c.Optimizer, c.Rate, c.L2 = optim.Adagrad, 0.3, 1e-5 },
 		} {

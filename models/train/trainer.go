@@ -11,40 +11,28 @@ import (
 	"github.com/harmonium/harmonium/optim"
 )
 
-const (
-	// The back end is fed up to runUpdates updates at a time, or as many as have runRows rows.
-	runUpdates, runRows = 32, 1 << 14
-	// growthBlock is the number of units by which an iRBM's room grows.
-	growthBlock = 64
-)
+// growthBlock is the number of units by which an iRBM's room grows.
+const growthBlock = 64
 
 // trainer feeds batches to the update's machine.
 type trainer struct {
 	Config
 	backend graph.Backend
-	rows    *data.Table
+	*batcher
 	// model gives the program its shapes and settings. The current parameters are in the machine.
 	model   *models.Model
 	program *graph.Program
 	machine graph.Machine
-	feed    graph.Feed
 
-	batches, batchRows, run int // in an epoch; in the largest batch; updates fed at a time
-	updates, units          int
-	arranged                struct{ updates, units int } // when arrange last ran
-	order                   []int32
-	source                  rand.PCG
-	random                  *rand.Rand
-	number                  graph.Matrix // 1×1, for reading states
-	edit                    editor
+	units    int
+	arranged struct{ updates, units int } // when arrange last ran
+	edit     editor
 }
 
 func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
 	rows := set.Train
-	t := &trainer{Config: c, backend: b, rows: rows, batches: c.Batches(rows.Rows()), units: c.Hidden, order: make([]int32, rows.Rows()), number: graph.RowVector(0)}
-	t.batchRows = (rows.Rows() + t.batches - 1) / t.batches
-	t.run = min(max(runRows/t.batchRows, 1), runUpdates)
-	t.random = rand.New(&t.source)
+	c.grey = rows.Grey()
+	t := &trainer{Config: c, backend: b, batcher: newBatcher(rows, c.Batches(rows.Rows()), c.Epochs), units: c.Hidden}
 	t.source.Seed(graph.Derive(c.Seed, "start", 0), 0)
 
 	if c.Model == models.IRBM {
@@ -95,51 +83,20 @@ func (t *trainer) room() int {
 // epoch goes once through the rows in a new order, and returns their mean free energy on the way.
 // It calls advance after each run of updates.
 func (t *trainer) epoch(ctx context.Context, epoch int, advance func(done, total int)) (energy float64, err error) {
-	for i := range t.order {
-		t.order[i] = int32(i)
-	}
-	t.source.Seed(graph.Derive(t.Seed, "shuffle", epoch), 0)
-	t.random.Shuffle(len(t.order), func(i, j int) { t.order[i], t.order[j] = t.order[j], t.order[i] })
-	t.number.Floats[0] = 0
-	if err := t.machine.Set(stateEnergy, t.number); err != nil {
+	if err := t.pass(ctx, graph.Derive(t.Seed, "shuffle", epoch), t.update, advance); err != nil {
 		return 0, err
 	}
-	for first := 0; first < t.batches; first += t.run {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		if err := t.update(first, min(t.run, t.batches-first)); err != nil {
-			return 0, err
-		}
-		if advance != nil {
-			advance(t.updates, t.Epochs*t.batches)
-		}
-	}
-	err = t.machine.Get(stateEnergy, t.number)
-	return float64(t.number.Floats[0]) / float64(t.batches), err
+	return t.drain(t.machine, stateEnergy)
 }
 
-// update makes n updates, from the epoch's batch first on.
-func (t *trainer) update(first, n int) error {
+// update makes the n updates that are in the feed.
+func (t *trainer) update(_, n int) error {
 	if err := t.arrange(); err != nil {
 		return err
-	}
-	rows, shares, progress := t.feed[inputRows], t.feed[inputShares].Floats, t.feed[inputProgress].Floats
-	clear(shares)
-	clear(rows.Bits)
-	bound := func(batch int) int64 { return int64(batch) * int64(len(t.order)) / int64(t.batches) }
-	for step := range n {
-		batch := t.order[bound(first+step):bound(first+step+1)]
-		for i, row := range batch {
-			copy(rows.BitRow(step*t.batchRows+i), t.rows.Row(int(row)))
-			shares[step*t.batchRows+i] = 1 / float32(len(batch))
-		}
-		progress[step] = float32(float64(t.updates+step) / float64(t.Epochs) / float64(t.batches))
 	}
 	if err := t.machine.Run(graph.Clock{Seed: graph.Derive(t.Seed, "updates", 0), Step: uint64(t.updates)}, n, t.feed); err != nil {
 		return err
 	}
-	t.updates += n
 	if t.Model != models.IRBM {
 		return nil
 	}

@@ -3,12 +3,14 @@ package tune
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"sync/atomic"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/metaheur"
+	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/infer"
 	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
@@ -37,9 +39,14 @@ func (c Config) candidate(params metaheur.Params) train.Config {
 		t.K = cmp.Or(c.SearchK, t.K)
 	}
 	if _, searched := c.Ranges["eval-every"]; !searched {
-		t.EvalEvery = 0
+		t.EvalEvery = c.SearchEvalEvery
 	}
-	t.Epochs = max(int(int64(c.SearchEpochs)*int64(t.Epochs)/int64(max(longest, 1))), 1)
+	shorten := func(epochs int) int {
+		return max(int(int64(c.SearchEpochs)*int64(epochs)/int64(max(longest, 1))), min(epochs, 1))
+	}
+	if t.Epochs, t.FineEpochs = shorten(t.Epochs), shorten(t.FineEpochs); c.Objective != ClassError {
+		t.FineEpochs = 0
+	}
 	return t
 }
 
@@ -50,8 +57,9 @@ func (t *tuner) objective(share float64, care int, seed func(id int) uint64) met
 		defer done()
 		c, set := t.candidate(params), *t.set
 		epochs := share * float64(c.Epochs)
+		c.FineEpochs = int(math.Ceil(share * float64(c.FineEpochs)))
 		if c.Epochs, c.Seed = max(int(math.Round(epochs)), 1), seed(id); epochs < 1 {
-			set.Train = thin(set.Train, epochs)
+			set.Train = set.Train.Spread(int(math.Ceil(epochs * float64(set.Train.Rows()))))
 		}
 		// The best rate falls with the square root of a training's length, so a searched rate is raised to
 		// match. Otherwise the search would choose one that ruins the long training.
@@ -62,25 +70,27 @@ func (t *tuner) objective(share float64, care int, seed func(id int) uint64) met
 		if t.updates.Add(int64(fitted.Updates)); err != nil {
 			return 0, err
 		}
-		if t.Objective == RMSE {
-			return infer.RMSE(ctx, b, fitted.Model, set.Valid)
-		}
-		rows, other := set.Valid, set.Train
-		if t.Objective == TrainNLL {
-			rows, other = other, rows
-		}
 		o := t.scoring()
-		o.Seed, o.Known, o.Chains, o.Steps = c.Seed, []*data.Table{other}, care*o.Chains, int(math.Ceil(share*float64(care*o.Steps)))
-		r, err := likelihood.Evaluate(ctx, b, fitted.Model, rows, o)
-		return r.NLL, err
+		o.Seed, o.Chains, o.Steps = c.Seed, care*o.Chains, int(math.Ceil(share*float64(care*o.Steps)))
+		return t.score(ctx, b, fitted.Stack, &set, o)
 	}
 }
 
-// thin returns a share of the rows, evenly spread, which is how a training takes less than an epoch.
-func thin(rows *data.Table, share float64) *data.Table {
-	picks := make([]int, int(math.Ceil(share*float64(rows.Rows()))))
-	for i := range picks {
-		picks[i] = int(int64(i) * int64(rows.Rows()) / int64(len(picks)))
+func (c Config) score(ctx context.Context, b graph.Backend, s *models.Stack, set *data.Set, o likelihood.Options) (float64, error) {
+	rows, other := set.Valid, set.Train
+	switch c.Objective {
+	case RMSE:
+		return infer.StackRMSE(ctx, b, s, rows)
+	case ClassError:
+		if s.Classifier == nil {
+			return 0, errors.New("with no epochs of fine-tuning there is no classifier")
+		}
+		p, err := infer.Predict(ctx, b, s.Classifier, rows)
+		return p.ErrorRate(rows), err
+	case TrainNLL:
+		rows, other = other, rows
 	}
-	return rows.Select(picks)
+	o.Known = []*data.Table{other}
+	r, err := likelihood.EvaluateStack(ctx, b, s, rows, o)
+	return r.NLL, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/metaheur"
@@ -15,9 +16,10 @@ import (
 
 // What a search can minimise.
 const (
-	ValidNLL = "valid-nll"
-	TrainNLL = "train-nll"
-	RMSE     = "rmse" // of reconstructing the validation rows
+	ValidNLL   = "valid-nll"
+	TrainNLL   = "train-nll"
+	RMSE       = "rmse"        // of reconstructing the validation rows
+	ClassError = "class-error" // the share of the validation rows that a DBN's classifier gets wrong
 )
 
 const maxTrials = 1 << 20
@@ -37,6 +39,8 @@ type Config struct {
 	// SearchEpochs, AISChains and AISSteps set the cost of each candidate. So does SearchK, unless it is
 	// 0 or k is searched.
 	SearchEpochs, SearchK, AISChains, AISSteps int
+	// SearchEvalEvery is a candidate's [train.Config.EvalEvery], unless that is searched.
+	SearchEvalEvery int
 	// Screen, unless 0, is the share of that cost at which every candidate is tried first. Only the best
 	// third of a generation go on.
 	Screen float64
@@ -66,13 +70,24 @@ func Around(t train.Config, rows, columns int) Config {
 	t.K = c.SearchK
 	c.SearchEpochs = max(min(t.Epochs, t.EpochsFor(min(candidateUpdates, int(candidateWork/t.Work(columns, 1))), rows)), 1)
 	c.Trials = c.Agents * c.Generations(rows, columns)
-	if t.Model != models.IRBM {
+	if t.Unit() != models.IRBM && t.Sizes == nil {
 		c.Ranges["hidden"] = Range{Low: float64(max(t.Hidden/2, 1)), High: float64(t.Hidden)}
 	}
-	if t.Model != models.RBM {
+	if t.Unit() != models.RBM {
 		c.Ranges["beta"] = Range{Low: 1.001, High: 1.05}
 	}
 	return c
+}
+
+// ObjectiveFor returns the usual objective: the error of a classifier, and else the NLL if the rows have one.
+func ObjectiveFor(t train.Config, set *data.Set) string {
+	switch {
+	case t.Classifies(set):
+		return ClassError
+	case set.Train.Grey():
+		return RMSE
+	}
+	return ValidNLL
 }
 
 // Generations returns how many the default search affords with c's candidates: from 3 to 7. With the
@@ -93,7 +108,7 @@ func Paper(kind models.Kind, rows, columns int) Config {
 		Method: "pso", Paper: true, Agents: 5, Trials: 105, Objective: TrainNLL,
 		SearchEpochs: min(t.Epochs, t.EpochsFor(1500, rows)), AISChains: 16, AISSteps: 3000,
 	}
-	if kind != models.IRBM {
+	if kind = t.Unit(); kind != models.IRBM {
 		c.Ranges["hidden"] = Range{Low: 5, High: 500}
 	}
 	if kind != models.RBM {
@@ -108,10 +123,14 @@ func Paper(kind models.Kind, rows, columns int) Config {
 // Check tells whether c can be used on set.
 func (c Config) Check(set *data.Set) error {
 	switch {
-	case c.Objective != ValidNLL && c.Objective != TrainNLL && c.Objective != RMSE:
-		return fmt.Errorf("unknown objective %q: choose %s, %s or %s", c.Objective, ValidNLL, TrainNLL, RMSE)
+	case !slices.Contains([]string{ValidNLL, TrainNLL, RMSE, ClassError}, c.Objective):
+		return fmt.Errorf("unknown objective %q: choose %s, %s, %s or %s", c.Objective, ValidNLL, TrainNLL, RMSE, ClassError)
 	case c.Objective != TrainNLL && set.Valid == nil:
 		return fmt.Errorf("the objective %s needs validation rows: give some, or use the objective %s", c.Objective, TrainNLL)
+	case (c.Objective == ValidNLL && set.Valid.Grey()) || (c.Objective == TrainNLL && set.Train.Grey()):
+		return fmt.Errorf("%w: use the objective %s", likelihood.ErrGrey, RMSE)
+	case c.Objective == ClassError && !(c.Train.Classifies(set) && set.Valid.Labelled()):
+		return fmt.Errorf("the objective %s needs a DBN, and labels for the training and validation rows", ClassError)
 	case c.Agents < 1 || c.Agents > maxTrials:
 		return fmt.Errorf("agents is %d: give 1 to %d", c.Agents, maxTrials)
 	case c.Trials < 1 || c.Trials > maxTrials:

@@ -23,7 +23,7 @@ const (
 )
 
 // Pilot adjusts some of c's positive settings, such as "lr" and "l1", to the validation rows, by a few
-// short trainings that walk downhill from c. It leaves c as it is if there are no such rows, or if the
+// short trainings that walk downhill from c. It leaves c as it is if there are no such rows of 0 and 1, or if the
 // model is too large to try five. onTrial may be nil.
 func Pilot(ctx context.Context, b graph.Backend, set *data.Set, c train.Config, names []string, onTrial func(metaheur.Trial) error) (Result, error) {
 	if err := c.Check(set); err != nil {
@@ -41,7 +41,7 @@ func Pilot(ctx context.Context, b graph.Backend, set *data.Set, c train.Config, 
 	}
 	work := pilotShare * t.candidate(nil).Work(set.Train.Columns(), c.Epochs*c.Batches(set.Train.Rows()))
 	pilots := int(min(pilotWork/work, mostPilots))
-	if set.Valid == nil || len(t.Ranges) == 0 || pilots < fewestPilots {
+	if set.Valid == nil || set.Valid.Grey() || len(t.Ranges) == 0 || pilots < fewestPilots {
 		return Result{Winner: c}, nil
 	}
 	// Pilots share a seed, so that luck favours none of them.

@@ -28,6 +28,8 @@ func (c Config) space() (metaheur.Space, error) {
 		switch settings[name].(type) {
 		case nil:
 			return nil, fmt.Errorf("%q cannot be searched for the model %s: choose from %s", name, c.Train.Model, strings.Join(slices.Sorted(maps.Keys(settings)), ", "))
+		case *train.Sizes:
+			return nil, fmt.Errorf("%s is a list: to search one size for all layers, give --layers in its place", name)
 		case *string:
 			if len(r.Choices) == 0 {
 				return nil, fmt.Errorf("%s is not a number: list its choices, as in optimizer=sgd:adam", name)
@@ -45,10 +47,10 @@ func (c Config) space() (metaheur.Space, error) {
 		switch {
 		case len(r.Choices) > 0:
 			d.Low, d.High, d.Integer = 0, float64(len(r.Choices)-1), true
-		case name == "beta" && c.Train.Model == models.IRBM:
+		case name == "beta" && c.Train.Unit() == models.IRBM:
 			d.Log, d.Origin = true, 1
 		default:
-			d.Log = slices.Contains([]string{"lr", "l1", "l2", "batch"}, name) && r.Low > 0
+			d.Log = slices.Contains([]string{"lr", "l1", "l2", "batch", "fine-lr"}, name) && r.Low > 0
 		}
 		space = append(space, d)
 	}

@@ -156,6 +156,8 @@ func TestEverySettingCanBeSearched(t *testing.T) {
 			c.Ranges[name] = tune.Range{Choices: words[name]}
 		case whole:
 			c.Ranges[name] = tune.Range{Low: 2, High: 9}
+		case name == "up":
+			c.Ranges[name] = tune.Range{Low: 1, High: 2}
 		case name != "beta":
 			c.Ranges[name] = tune.Range{Low: 0.01, High: 0.1}
 		}
@@ -188,7 +190,7 @@ func TestAMissedModeCannotWin(t *testing.T) {
 	missed, rows := conformance.MissedMode()
 	honest := models.New(models.RBM, missed.Visible(), 1, 0)
 	fit := func(_ context.Context, _ graph.Backend, _ *data.Set, c train.Config, _ train.Observer) (train.Result, error) {
-		return train.Result{Model: map[bool]*models.Model{true: missed, false: honest}[c.Rate > 0.5]}, nil
+		return train.Result{Stack: models.Alone(map[bool]*models.Model{true: missed, false: honest}[c.Rate > 0.5])}, nil
 	}
 	set := &data.Set{Train: rows, Valid: rows}
 	score := func(m *models.Model) likelihood.Result {
@@ -224,7 +226,7 @@ func TestPilotsWalkToABetterRate(t *testing.T) {
 		t.Errorf("from %+v to %+v", first, found.Best)
 	}
 	set.Valid = nil
-	if found, err := tune.Pilot(context.Background(), cpu.New(2), set, c, []string{"lr"}, nil); err != nil || found.Winner != c {
+	if found, err := tune.Pilot(context.Background(), cpu.New(2), set, c, []string{"lr"}, nil); err != nil || !reflect.DeepEqual(found.Winner, c) {
 		t.Errorf("without validation rows: %+v, %v", found, err)
 	}
 }

@@ -1,0 +1,191 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/harmonium/harmonium/data"
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/infer"
+	"github.com/harmonium/harmonium/optim"
+)
+
+const (
+	inputTargets = "targets"
+	stateLoss    = "sum of losses"
+	maxClasses   = 10000
+)
+
+// Classifies tells whether training on set ends with a classifier.
+func (c Config) Classifies(set *data.Set) bool {
+	return c.Model == models.DBN && set.Classify && c.FineEpochs > 0
+}
+
+func checkLabels(set *data.Set) error {
+	if !set.Train.Labelled() {
+		return errors.New("some of the training rows have no labels: put them in a column of every file")
+	}
+	if n := len(set.Train.Classes()); n < 2 || n > maxClasses {
+		return fmt.Errorf("the training rows have %d different labels: a classifier needs 2 to %d", n, maxClasses)
+	}
+	return nil
+}
+
+func (c Config) fineOptimiser() optim.Config {
+	return optim.Config{Optimizer: optim.Adam, Rate: c.FineRate, Momentum: 0.9, Schedule: optim.Linear}
+}
+
+// FineProgram returns one update, by back-propagation, of the stack of a [models.Classifier].
+//
+// Each layer's input is measured from its mean μ, and its state b holds the bias for that, b + μW.
+// Inputs that are on half the time would otherwise make every step mostly one of the bias.
+func FineProgram(s *models.Stack, c Config, rows int) *graph.Program {
+	p := graph.New("dbn: one update of fine-tuning")
+	nets := s.Declare(p)
+	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: s.Bottom().Visible()}, graph.Type(!c.grey))
+	targets := p.Input(inputTargets, graph.Shape{Rows: rows, Cols: s.Top().Hidden()}, graph.Binary)
+	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
+	progress := p.Input(inputProgress, graph.Shape{Rows: 1, Cols: 1}, graph.Real)
+	var leaves []graph.Tensor
+	for i, n := range nets {
+		p.Section(fmt.Sprint("layer ", i+1))
+		mean := p.Variable(models.Prefix(i)+"base", s.Layers[i].Base()).Sigmoid().Named("μ")
+		leaves, n.B = append(leaves, n.W, n.B), n.B.Sub(mean.MatMul(n.W))
+		// A dropped input takes its mean. The data's own columns are dropped half as often.
+		if kept := 1 - c.Dropout*min(float64(i+1)/2, 1); kept < 1 {
+			keep := p.Setting(models.Prefix(i)+"kept", kept)
+			v = mean.Add(v.Sub(mean).Mul(keep.Broadcast(v.Shape()).Bernoulli().StopGradient().Div(keep)))
+		}
+		if i < len(nets)-1 {
+			v = n.HiddenMeans(v)
+		} else {
+			v = n.HiddenInput(v)
+		}
+	}
+	p.Section("gradient")
+	objective := v.Mul(targets).RowSum().Sub(v.LogSumExp()).Mul(shares).ColSum().Named("ln p(class)")
+	loss := p.State(stateLoss, objective.Shape(), graph.Real)
+	loss.Becomes(loss.Sub(objective))
+	gradients := graph.Grad(objective, leaves...)
+	p.Section("optimiser")
+	o := optim.New(c.fineOptimiser(), progress)
+	for i, leaf := range leaves {
+		o.Update(optim.Parameter{Value: leaf, Gradient: gradients[i]})
+	}
+	return p
+}
+
+// recentred returns a copy of the layers with sign × μW added to their biases b.
+func recentred(layers []*models.Model, sign float64) *models.Stack {
+	out := &models.Stack{}
+	for _, m := range layers {
+		m, b := m.Resized(m.Hidden()), m.B.Float64s()
+		for k, w := range m.W.Floats {
+			b[k%len(b)] += sign * m.Means[k/len(b)] * float64(w)
+		}
+		for j, bias := range b {
+			m.B.Floats[j] = float32(bias)
+		}
+		out.Layers = append(out.Layers, m)
+	}
+	return out
+}
+
+// fineTuner feeds labelled batches to the machine of [FineProgram].
+type fineTuner struct {
+	*batcher
+	machine graph.Machine
+	centred *models.Stack // gives the shapes; the current parameters are in the machine
+	classes []string
+	targets []int // each row's class
+	seed    uint64
+}
+
+func newFineTuner(ctx context.Context, b graph.Backend, rows *data.Table, s *models.Stack, c Config) (*fineTuner, error) {
+	t := &fineTuner{batcher: newBatcher(rows, c.Batches(rows.Rows()), c.FineEpochs), classes: rows.Classes(), seed: graph.Derive(c.Seed, "dropout", 0)}
+	index := map[string]int{}
+	for i, class := range t.classes {
+		index[data.ClassKey(class)] = i
+	}
+	for r := range rows.Rows() {
+		t.targets = append(t.targets, index[data.ClassKey(rows.Label(r))])
+	}
+	last := models.New(models.RBM, s.Top().Hidden(), len(t.classes), 0)
+	last.Means = slices.Repeat([]float64{1 / float64(rows.Rows()+2)}, last.Visible()) // smoothed, as in models.Means
+	err := s.MapRows(ctx, b, rows, 0, models.Nets.Features, func(features graph.Matrix) {
+		for k, v := range features.Floats {
+			last.Means[k%features.Cols] += float64(v) / float64(rows.Rows()+2)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	t.centred, c.grey = recentred(append(slices.Clip(s.Layers), last), 1), rows.Grey()
+	p := FineProgram(t.centred, c, t.batchRows)
+	t.feed = p.NewFeed(t.run)
+	t.machine, err = b.Compile(p)
+	return t, err
+}
+
+func (t *fineTuner) update(first, n int) error {
+	targets := t.feed[inputTargets]
+	clear(targets.Bits)
+	for step := range n {
+		for i, row := range t.batch(first + step) {
+			targets.Set(step*t.batchRows+i, t.targets[row], 1)
+		}
+	}
+	return t.machine.Run(graph.Clock{Seed: t.seed, Step: uint64(t.updates)}, n, t.feed)
+}
+
+func (t *fineTuner) snapshot() (*models.Classifier, error) {
+	for i, m := range t.centred.Layers {
+		if err := cmp.Or(t.machine.Get(models.Prefix(i)+models.StateW, m.W), t.machine.Get(models.Prefix(i)+models.StateB, m.B)); err != nil {
+			return nil, err
+		}
+	}
+	s := recentred(t.centred.Layers, -1)
+	if err := s.Validate(); err != nil {
+		return nil, fmt.Errorf("fine-tuning diverged (%w): lower fine-lr", err)
+	}
+	return &models.Classifier{Stack: s, Classes: t.classes}, nil
+}
+
+// fineTune puts a softmax on a copy of s, and trains all of it on the labels. If there are labelled
+// validation rows, it returns the last of the classifiers that got the fewest wrong.
+func fineTune(ctx context.Context, b graph.Backend, set *data.Set, s *models.Stack, c Config, observe Observer) (best *models.Classifier, updates int, err error) {
+	t, err := newFineTuner(ctx, b, set.Train, s, c)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer t.machine.Close()
+	fewest := math.Inf(1)
+	endEpoch := func(e Epoch) error {
+		now, err := t.snapshot()
+		if err != nil {
+			return err
+		}
+		if set.Valid == nil || !set.Valid.Labelled() {
+			best = now
+		} else if p, err := infer.Predict(ctx, b, now, set.Valid); err != nil {
+			return err
+		} else if e.ValidError = new(p.ErrorRate(set.Valid)); *e.ValidError <= fewest {
+			best, fewest = now, *e.ValidError
+		}
+		if e.Loss, err = t.drain(t.machine, stateLoss); err != nil || observe.Epoch == nil {
+			return err
+		}
+		return observe.Epoch(e)
+	}
+	for epoch := 0; epoch < c.FineEpochs && err == nil; epoch++ {
+		if err = t.pass(ctx, graph.Derive(c.Seed, "fine shuffle", epoch), t.update, observe.Advance); err == nil {
+			err = endEpoch(Epoch{Epoch: epoch + 1, Updates: t.updates, Hidden: len(t.classes)})
+		}
+	}
+	return best, t.updates, err
+}
