@@ -42,15 +42,18 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		Description: `Start with the built-in digits, then see "harmonium COMMAND --help":
 
   harmonium tune --data mnist-sample`,
-		Commands: []*cli.Command{tuneCommand(), trainCommand(), evalCommand(), sampleCommand(), graphCommand()},
-		Reader:   stdin, Writer: stdout, ErrWriter: stderr,
+		Commands: []*cli.Command{
+			tuneCommand(), trainCommand(), evalCommand(), sampleCommand(), transformCommand(), reconstructCommand(), predictCommand(),
+			graphCommand(), reproduceCommand(), reportCommand(),
+		},
+		Reader: stdin, Writer: stdout, ErrWriter: stderr,
 		ExitErrHandler: func(*cli.Context, error) {},
 		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
 			return usagef("%w: flags go after the command (see harmonium --help)", err)
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return usagef("unknown command %q: choose tune, train, eval, sample or graph", c.Args().First())
+				return usagef("unknown command %q: see harmonium --help", c.Args().First())
 			}
 			return cli.ShowAppHelp(c)
 		},
@@ -85,7 +88,11 @@ func command(c *cli.Command, action func(*invocation) error, flags ...[]cli.Flag
 			return usagef("unexpected argument %q: data goes after --data (see harmonium %s --help)", ctx.Args().Get(wanted), c.Name)
 		}
 		if ctx.NArg() < wanted {
-			return usagef("%s needs a model file or a run folder, as in: harmonium %[1]s runs/train-1", c.Name)
+			return usagef("%s needs %s", c.Name, map[string]string{
+				"MODEL":      "a model file or a run folder, as in: harmonium " + c.Name + " runs/train-1",
+				"RUN":        "a run folder, as in: harmonium report runs/train-1",
+				"EXPERIMENT": "an experiment: infinite-rbm or adaptive-step",
+			}[c.ArgsUsage])
 		}
 		in := &invocation{Context: ctx, fromFile: map[string]bool{}}
 		if err := in.applyConfigFile(); err != nil {

@@ -244,6 +244,15 @@ func TestBadInputGetsOneErrorAndChangesNothing(t *testing.T) {
 		{"tune --range rule=cd:gibbs" + rows, 2, "unknown rule"},
 		{"train --rule pt --temperatures 1" + rows, 2, "temperatures is 1"},
 		{"train --average 2" + rows, 2, "average is 2"},
+		{"train --hidden 5,5" + rows, 2, "--model dbn"},
+		{"train --model dbn --hidden 5,many" + rows, 2, "500,500,2000"},
+		{"train --model dbn --layer dbn" + rows, 2, "cannot be a DBN"},
+		{"train --model dbn --eval-every 1" + rows, 2, "eval-every"},
+		{"train --label kind" + rows, 1, "no such file or column"},
+		{"tune --objective class-error" + rows, 2, "labels"},
+		{"predict run", 1, "no classifier"},
+		{"transform run --out run/model.safetensors", 2, ".csv"},
+		{"report rows.csv", 1, "not a run folder"},
 		{"tune --valid none" + rows, 2, "validation rows"},
 		{"eval", 2, "model file"},
 		{"eval run --data narrow.csv", 1, "3"},
@@ -273,7 +282,7 @@ func TestForceKeepsTheOldRunUntilTheNewOneIsWhole(t *testing.T) {
 	write(t, "run/notes.txt", "mine")
 	succeed(t, "train --epochs 1 --out run --force"+rows)
 	after := files(t)
-	if _, stale := after[filepath.Join("run", "trials.jsonl")]; stale || len(after) != 8 || read(t, "run/notes.txt") != "mine" {
+	if _, stale := after[filepath.Join("run", "trials.jsonl")]; stale || after[filepath.Join("run", "report-figures", "search.svg")] != "" || read(t, "run/notes.txt") != "mine" {
 		t.Errorf("%d files, stale trials: %t", len(after), stale)
 	}
 	model := read(t, "run/model.safetensors")
@@ -317,7 +326,7 @@ func TestGraphAndHelp(t *testing.T) {
 			}
 		}
 	}
-	for _, command := range []string{"tune", "train", "eval", "sample", "graph"} {
+	for _, command := range []string{"tune", "train", "eval", "sample", "transform", "reconstruct", "predict", "graph", "reproduce", "report"} {
 		if help := succeed(t, command+" x --help"); !strings.Contains(help, "  harmonium "+command+" ") {
 			t.Errorf("no example in %s", help)
 		}

@@ -2,10 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -21,13 +19,14 @@ func evalCommand() *cli.Command {
 		Name: "eval", Usage: "Negative log-likelihood (NLL) with its uncertainty", ArgsUsage: "MODEL",
 		Description: `MODEL is a model file or a run folder; a run folder knows its own data. A small model's
 partition function is enumerated. Otherwise it is estimated by annealed importance
-sampling (AIS) in both directions, and the worse NLL is the result.
+sampling (AIS) in both directions, and the worse NLL is the result. That of a DBN is an
+upper bound.
 
   harmonium eval runs/train-1
   harmonium eval runs/train-1 --steps 100000 --json
   harmonium eval model.safetensors --data new-rows.csv`,
 	}, runEval, dataFlags(), []cli.Flag{
-		g.choice("split", "test, else valid, else all rows", "`train|valid|test`"),
+		splitFlag(g),
 		g.text("method", likelihood.Auto, "`auto|exact|ais`"),
 		g.whole("chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains in each direction"),
 		g.whole("steps", defaultSteps(), "`N` AIS temperatures"),
@@ -42,90 +41,23 @@ func defaultSteps() string {
 
 func runEval(in *invocation) error {
 	o := likelihood.Options{Method: in.String("method"), Chains: in.Int("chains"), Steps: in.Int("steps"), MaxSteps: in.Int("max-steps"), ForwardOnly: !in.Bool("reverse"), Seed: in.seed()}
-	b, err := in.backend()
-	if err := cmp.Or(err, in.positive("chains", "steps", "max-steps"), usage(o.Validate())); err != nil {
+	if err := cmp.Or(in.positive("chains", "steps", "max-steps"), usage(o.Validate())); err != nil {
 		return err
 	}
-	split := in.String("split")
-	if split != "" && !slices.Contains(splitNames(), split) {
-		return usagef("unknown split %q: choose train, valid or test", split)
-	}
-	m, err := in.model()
+	x, err := in.openInput()
 	if err != nil {
 		return err
 	}
-	set, err := in.evalData(m)
-	if err != nil {
-		return err
-	}
-	if split = cmp.Or(split, heldOut(set)); splitOf(set, split) == nil {
-		if in.IsSet("split") {
-			return fmt.Errorf("%s has no %s rows: give them with --%[2]s FILE, or leave out --split", in.String("data"), split)
-		}
-		split = "train"
-	}
-	e, err := in.evaluate(b, m, set, split, o)
-	if err != nil {
+	e, err := in.evaluate(x.backend, x.stack, x.set, x.split, o)
+	if errors.Is(err, likelihood.ErrGrey) {
+		return fmt.Errorf("%w: make them 0 and 1 with --binarize THRESHOLD, or see their error with harmonium reconstruct", err)
+	} else if err != nil {
 		return err
 	}
 	return in.print(struct {
 		*evaluation
 		provenance
-	}{e, newProvenance(b, set)}, e.String())
-}
-
-// model reads the model that the command's argument names.
-func (in *invocation) model() (*models.Model, error) {
-	path := in.Args().First()
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = folder(path).path(modelFile)
-	}
-	return models.Load(path)
-}
-
-// evalData loads the data that the flags name, or else a run's own data, split as it was then.
-func (in *invocation) evalData(m *models.Model) (*data.Set, error) {
-	f := folder(in.Args().First())
-	if in.IsSet("data") || !f.has(configFile) {
-		source := in.source()
-		source.Schema, source.Whole = &m.Schema, in.String("split") != "valid" && !in.IsSet("valid")
-		return in.load(source)
-	}
-	values, err := readConfig(f.path(configFile))
-	if err != nil {
-		return nil, err
-	}
-	if values["data"] == "-" {
-		return nil, usagef("%s was trained on standard input: give the rows to score with --data", f)
-	}
-	seed, _ := values["seed"].(int64)
-	sameFiles := !in.IsSet("valid") && !in.IsSet("test")
-	maps.DeleteFunc(values, func(key string, _ any) bool { return key != "data" && key != "valid" && key != "test" })
-	if err := in.apply(f.path(configFile), values); err != nil {
-		return nil, err
-	}
-	source := in.source()
-	source.Schema, source.Seed = &m.Schema, uint64(seed)
-	set, err := in.load(source)
-	// Other rows would be split differently, and training rows would pass for held-out ones.
-	if then := f.dataSHA256(); err == nil && sameFiles && then != "" && then != set.SHA256 {
-		return nil, fmt.Errorf("the data in %s has changed since the run %s: give the rows to score with --data", source.Data, f)
-	}
-	return set, err
-}
-
-func splitNames() []string { return []string{"train", "valid", "test"} }
-
-func splitOf(set *data.Set, name string) *data.Table {
-	return map[string]*data.Table{"train": set.Train, "valid": set.Valid, "test": set.Test}[name]
-}
-
-// heldOut names the rows that have had the least influence on a model.
-func heldOut(set *data.Set) string {
-	if set.Test != nil {
-		return "test"
-	}
-	return "valid"
+	}{e, newProvenance(x.backend, x.set)}, e.String())
 }
 
 // provenance says what a result came from.
@@ -145,26 +77,20 @@ type evaluation struct {
 	Split string `json:"split"` // "all" if the data has only one
 }
 
-func (in *invocation) evaluate(b graph.Backend, m *models.Model, set *data.Set, split string, o likelihood.Options) (*evaluation, error) {
+func (in *invocation) evaluate(b graph.Backend, s *models.Stack, set *data.Set, split string, o likelihood.Options) (*evaluation, error) {
 	bar := in.progress("evaluating")
 	defer bar.close()
-	if m.Means == nil {
+	if m := s.Bottom(); m.Means == nil {
 		m.Means = models.Means(set.Train)
 	}
 	o.Known, o.Progress = []*data.Table{set.Train, set.Valid}, bar.advance
-	result, err := likelihood.Evaluate(in.Context.Context, b, m, splitOf(set, split), o)
-	if set.Valid == nil && set.Test == nil {
-		split = "all"
-	}
-	return &evaluation{result, split}, err
+	result, err := likelihood.EvaluateStack(in.Context.Context, b, s, splitOf(set, split), o)
+	return &evaluation{result, splitName(set, split)}, err
 }
 
 func (e *evaluation) String() string {
-	rows := fmt.Sprintf("%d %s rows", e.Rows, e.Split)
-	if e.Split == "all" {
-		rows = fmt.Sprintf("all %d rows", e.Rows)
-	}
-	text := fmt.Sprintf("NLL       %.3f ± %.3f nats per row, on %s\nBaseline  %.3f nats per row, with independent columns\n", e.NLL, e.Stderr, rows, e.Baseline)
+	rows, bound := scored{e.Split, e.Rows}, map[bool]string{true: "at most "}[e.Bound]
+	text := fmt.Sprintf("NLL       %s%.3f ± %.3f nats per row, on %s\nBaseline  %.3f nats per row, with independent columns\n", bound, e.NLL, e.Stderr, rows, e.Baseline)
 	if e.Annealing == nil {
 		return text + fmt.Sprintf("ln Z      %.4f, exact\n", e.LogZ)
 	}

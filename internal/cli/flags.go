@@ -64,15 +64,18 @@ func dataFlags() []cli.Flag {
 		g.choice("valid", "the source's own, or a seeded tenth", "validation rows: a `FILE`, a fraction, or none"),
 		g.choice("test", "the source's own", "a `FILE` of test rows"),
 		g.number("binarize", "accept only 0 and 1", "values above this `THRESHOLD`, such as 127 or 0.5, are 1"),
+		g.choice("type", data.Binary, "`binary|probability`: a probability is any value from 0 to --full-scale"),
+		g.number("full-scale", "1", "the `VALUE`, such as 255, that stands for a probability of 1"),
+		g.choice("label", "none, but for mnist-grey", "the `COLUMN` or the file that holds each row's class; a DBN learns to predict it"),
 		g.list("ignore", "leave out a `COLUMN`, by name or position from 1"),
 	}
 }
 
 func trainingFlags(kind models.Kind, k string) []cli.Flag {
-	const m, t group = "Model", "Training"
+	const m, t, d group = "Model", "Training", "DBN"
 	return []cli.Flag{
-		m.text("model", string(kind), "`rbm|orbm|irbm`: plain, ordered or infinite"),
-		m.whole("hidden", fromData, "`N` hidden units"),
+		m.text("model", string(kind), "`rbm|orbm|irbm|dbn`: plain, ordered, infinite, or a stack"),
+		m.choice("hidden", fromData, "`N` hidden units, or for a DBN a list such as 500,500,2000"),
 		m.whole("max-hidden", fromData, "an iRBM stops growing at `N` units"),
 		m.number("beta", "1.01", "the `PENALTY` on each unit of an ordered model; above 1 for an iRBM"),
 		m.number("growth", "4", "an iRBM that keeps gaining units multiplies them by this `FACTOR`; 1 adds them one by one"),
@@ -85,11 +88,19 @@ func trainingFlags(kind models.Kind, k string) []cli.Flag {
 		t.choice("optimizer", "sgd", "`"+strings.Join(optim.Names(), "|")+"`"),
 		t.number("lr", fromData, "the learning `RATE`"),
 		t.choice("schedule", "linear", "`constant|linear`: linear takes the rate down to zero"),
-		t.number("momentum", "0", "SGD's momentum or Adam's β₁, a `FRACTION`"),
+		t.number("momentum", "0", "SGD's momentum, Adam's β₁ or the adaptive step's α, a `FRACTION`"),
+		t.number("up", "1.2", "the `FACTOR` on an adaptive step whose gradient keeps its sign"),
+		t.number("down", "0.8", "the `FACTOR` on one whose gradient changes sign"),
+		t.number("floor", "1, or 0.1 if the batch holds all rows", "the least `SHARE` of --lr that an adaptive step can be"),
 		t.number("l1", fromData, "the `WEIGHT` of the L1 penalty"),
 		t.number("l2", "0", "the `WEIGHT` of the L2 penalty"),
 		t.number("average", "0.2", "the model is a mean of the weights over about this last `SHARE` of training"),
 		t.toggle("center", true, "centre the gradient; --center=false does not"),
 		t.whole("eval-every", "4 times in train without --epochs, else never", "score the validation rows every `N` epochs, and keep the best model"),
+		d.choice("layer", "rbm", "`rbm|orbm|irbm`: the kind of each layer"),
+		d.whole("layers", "2", "`N` layers, unless --hidden lists them"),
+		d.whole("fine-epochs", fromData, "`N` epochs of back-propagation on the labels"),
+		d.number("fine-lr", "0.002", "Adam's `RATE` in those"),
+		d.number("dropout", "0.3", "the `SHARE` of hidden units that each row goes without in those"),
 	}
 }

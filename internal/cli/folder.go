@@ -9,23 +9,39 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/harmonium/harmonium/internal/experiments"
 )
 
 // The files of a run.
 const (
-	configFile = "config.toml"
-	modelFile  = "model.safetensors"
-	resultFile = "result.json"
-	logFile    = "log.jsonl"
-	trialsFile = "trials.jsonl"
+	configFile    = "config.toml"
+	modelFile     = "model.safetensors"
+	resultFile    = "result.json"
+	logFile       = "log.jsonl"
+	trialsFile    = "trials.jsonl"
+	reportFile    = "report.html"
+	figuresFolder = "report-figures"
+
+	// An experiment also has a journal, under its own name, and these.
+	markdownFile = "tables.md"
+	csvFile      = "tables.csv"
 
 	// replacedFolder keeps the run that --force replaces, until the new one is whole.
 	replacedFolder = "replaced"
 )
 
-func runFiles() []string { return []string{configFile, modelFile, resultFile, logFile, trialsFile} }
+func journalFile(experiment string) string { return experiment + ".jsonl" }
+
+func runFiles() []string {
+	return []string{
+		configFile, modelFile, resultFile, logFile, trialsFile, reportFile, figuresFolder,
+		markdownFile, csvFile, journalFile(experiments.AdaptiveStep), journalFile(experiments.InfiniteRBM),
+	}
+}
 
 // folder is where a run is stored.
 type folder string
@@ -81,7 +97,7 @@ func (in *invocation) inFolder(settings map[string]any, work func(folder) error)
 
 func (in *invocation) writeConfig(f folder, settings map[string]any) error {
 	return f.write(configFile, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "# Repeat with: harmonium %s --config %s\n", in.Command.Name, configFile)
+		_, err := fmt.Fprintf(w, "# Repeat with: harmonium %s --config %s\n", strings.Join(append([]string{in.Command.Name}, in.Args().Slice()...), " "), configFile)
 		return errors.Join(err, toml.NewEncoder(w).Encode(settings))
 	})
 }

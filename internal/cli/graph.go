@@ -25,7 +25,7 @@ It needs no data.
   harmonium graph --model irbm --stage gibbs | dot -Tsvg > gibbs.svg
   harmonium graph --stage train --optimizer adagrad --format plan`,
 	}, runGraph, []cli.Flag{
-		g.text("stage", "train", "`free-energy|gibbs|train|ais`"),
+		g.text("stage", "train", "`free-energy|gibbs|train|ais|fine-tune`; for a DBN, all but the last are of its first layer"),
 		g.text("format", "dot", "`dot|plan|cuda`"),
 		&cli.IntFlag{Category: string(g), Name: "columns", Value: 784, Usage: "`N` visible units, unless --data gives them"},
 		g.choice("out", "standard output", "a `FILE`"),
@@ -48,11 +48,10 @@ func runGraph(in *invocation) error {
 		c, columns = train.DefaultsFor(in.kind(), set.Train), set.Train.Columns()
 	}
 	c.K = 1
-	in.overrideTraining(&c)
-	if err := c.Validate(columns); err != nil {
-		return usage(err)
+	if err := cmp.Or(in.overrideTraining(&c, anyRows), usage(c.Validate(columns))); err != nil {
+		return err
 	}
-	p, err := stageProgram(in.String("stage"), models.New(c.Model, columns, c.Largest(), c.Beta), c)
+	p, err := stageProgram(in.String("stage"), columns, c)
 	if err != nil {
 		return err
 	}
@@ -70,8 +69,17 @@ func runGraph(in *invocation) error {
 	return in.print(result, fmt.Sprintf("Wrote %s\n", out))
 }
 
-func stageProgram(stage string, m *models.Model, c train.Config) (*graph.Program, error) {
+func stageProgram(stage string, columns int, whole train.Config) (*graph.Program, error) {
+	stack := &models.Stack{}
+	for _, layer := range whole.Stacked() {
+		stack.Layers, columns = append(stack.Layers, models.New(layer.Model, columns, layer.Largest(), layer.Beta)), layer.Largest()
+	}
+	m, c := stack.Bottom(), whole.Stacked()[0]
 	switch stage {
+	case "fine-tune":
+		const classes = 10
+		stack.Layers = append(stack.Layers, models.New(models.RBM, columns, classes, 0))
+		return train.FineProgram(stack, whole, c.Batch), nil
 	case "free-energy":
 		return m.RowProgram(fmt.Sprint(m.Kind, ": free energy"), c.Batch, func(n models.Net, v graph.Tensor) graph.Tensor { return n.LogWeight(v).Neg().Named("F") }), nil
 	case "gibbs":
@@ -81,7 +89,7 @@ func stageProgram(stage string, m *models.Model, c train.Config) (*graph.Program
 	case "ais":
 		return likelihood.Program(m, c.Batch, 1), nil
 	}
-	return nil, usagef("unknown stage %q: choose free-energy, gibbs, train or ais", stage)
+	return nil, usagef("unknown stage %q: choose free-energy, gibbs, train, ais or fine-tune", stage)
 }
 
 func dump(p *graph.Program, format string) (string, error) {

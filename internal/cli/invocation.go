@@ -21,7 +21,6 @@ import (
 	"github.com/harmonium/harmonium/graph/cuda"
 	"github.com/harmonium/harmonium/graph/device"
 	"github.com/harmonium/harmonium/models"
-	"github.com/harmonium/harmonium/models/train"
 )
 
 // invocation is a command with its flags.
@@ -77,7 +76,9 @@ func (in *invocation) apply(path string, values map[string]any) error {
 			continue
 		}
 		items := []any{values[key]}
-		if list, ok := values[key].([]any); ok {
+		if list, ok := values[key].([]any); ok && key == "hidden" {
+			items[0] = strings.Join(strings.Fields(strings.Trim(fmt.Sprint(list), "[]")), ",")
+		} else if ok {
 			if _, repeats := flag.(*cli.StringSliceFlag); !repeats {
 				return fmt.Errorf("%s: %s takes one value, not a list", path, key)
 			}
@@ -139,32 +140,11 @@ func (in *invocation) backend() (graph.Backend, error) {
 	return b, usage(err)
 }
 
-// overrideTraining applies the training flags to c.
-func (in *invocation) overrideTraining(c *train.Config) {
-	settings := c.Settings()
-	if c.Model == models.IRBM && in.IsSet("hidden") && !in.IsSet("max-hidden") {
-		in.note("an iRBM finds its own size, so --hidden is taken as --max-hidden")
-		settings["hidden"] = &c.MaxHidden
-	}
-	for _, name := range []string{"hidden", "max-hidden", "beta", "growth", "permute"} {
-		if in.IsSet(name) && settings[name] == nil {
-			in.note("--%s does not apply to the model %s", name, c.Model)
-		}
-	}
-	in.override(settings)
-	if !in.IsSet("lr") {
-		c.Rate = c.UsualRate()
-	}
-	if !in.IsSet("k") && c.Rule == train.PT {
-		c.K = 1
-	}
-	c.Seed = in.seed()
-}
-
 // source returns what the data flags say.
 func (in *invocation) source() data.Source {
 	s := data.Source{
 		Data: in.String("data"), Valid: in.String("valid"), Test: in.String("test"),
+		Type: in.String("type"), FullScale: in.Float64("full-scale"), Label: in.String("label"),
 		Ignore: in.StringSlice("ignore"), Seed: in.seed(), Stdin: in.App.Reader,
 	}
 	if in.IsSet("binarize") {

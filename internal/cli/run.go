@@ -16,18 +16,25 @@ import (
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/infer"
 	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
 )
 
-func runFlags() []cli.Flag {
-	const g group = "Run"
+const runGroup group = "Run"
+
+func folderFlags() []cli.Flag {
 	return []cli.Flag{
-		g.choice("out", "a new one under runs/", "the run's `FOLDER`"),
-		g.toggle("force", false, "replace the run in that folder"),
-		g.whole("eval-chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains for the final score"),
-		g.whole("eval-steps", defaultSteps(), "`N` AIS steps for the final score"),
+		runGroup.choice("out", "a new one under runs/", "the run's `FOLDER`"),
+		runGroup.toggle("force", false, "replace the run in that folder"),
 	}
+}
+
+func runFlags() []cli.Flag {
+	return append(folderFlags(),
+		runGroup.whole("eval-chains", fmt.Sprint(likelihood.DefaultChains), "`N` AIS chains for the final score"),
+		runGroup.whole("eval-steps", defaultSteps(), "`N` AIS steps for the final score"),
+	)
 }
 
 // run is what train and tune have in common.
@@ -63,12 +70,12 @@ func (r *run) settings(groups ...map[string]any) map[string]any {
 		maps.Copy(all, g)
 	}
 	all["model"], all["seed"], all["device"] = r.kind(), r.Int64("seed"), r.String("device")
-	for _, name := range []string{"data", "valid", "test"} {
+	for _, name := range []string{"data", "valid", "test", "label"} {
 		if !r.IsSet(name) {
 			continue
 		}
 		value := r.String(name)
-		if _, err := os.Stat(value); err == nil && !slices.Contains(append(data.Names(), "-", "none"), value) {
+		if info, err := os.Stat(value); err == nil && !info.IsDir() && !slices.Contains(append(data.Names(), "-", "none"), value) {
 			if absolute, err := filepath.Abs(value); err == nil {
 				value = absolute
 			}
@@ -77,6 +84,12 @@ func (r *run) settings(groups ...map[string]any) map[string]any {
 	}
 	if source := r.source(); source.Binarize != nil {
 		all["binarize"] = source.Binarize
+	}
+	if r.IsSet("type") {
+		all["type"] = r.String("type")
+	}
+	if r.IsSet("full-scale") {
+		all["full-scale"] = r.Float64("full-scale")
 	}
 	if r.IsSet("ignore") {
 		all["ignore"] = r.StringSlice("ignore")
@@ -95,20 +108,10 @@ func (r *run) announce(f folder) {
 	r.note("%s rows of %d columns; on %s; writing to %s", strings.Join(parts, ", "), r.set.Train.Columns(), r.backend.Name(), f)
 }
 
-// trained is the result of train, and a part of that of tune.
-type trained struct {
-	provenance
-	Out      string         `json:"out"`
-	Model    models.Kind    `json:"model"`
-	Settings map[string]any `json:"settings"`
-	Training train.Result   `json:"training"`
-	Eval     *evaluation    `json:"eval"`
-}
-
 // fit trains a model, stores it, and scores it on a split if the data has that.
 func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
-	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model, Settings: c.Settings()}
-	r.note("training an %s: %s", c.Model, describe(c.Settings()))
+	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model, Settings: r.inEffect(c)}
+	r.note("training the %s: %s", c.Model, describe(result.Settings))
 	err := f.journal(logFile, func(add func(any) error) (err error) {
 		bar := r.progress("training")
 		defer bar.close()
@@ -117,16 +120,18 @@ func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
 		})
 		return err
 	})
-	m := result.Training.Model
-	if m == nil {
+	s := result.Training.Stack
+	if s == nil {
 		return result, err
 	}
-	if err := f.write(modelFile, m.Write); err != nil {
+	if err := f.write(modelFile, s.Write); err != nil {
 		return result, err
 	}
-	if err == nil && splitOf(r.set, split) != nil {
-		r.scoring.Seed = c.Seed
-		result.Eval, err = r.evaluate(r.backend, m, r.set, split, r.scoring)
+	for _, m := range s.Layers {
+		result.Layers = append(result.Layers, m.Hidden())
+	}
+	if r.scoring.Seed = c.Seed; err == nil && splitOf(r.set, split) != nil {
+		err = r.judge(&result, s, split)
 	}
 	if err != nil {
 		r.note("the model after %d whole epochs is saved in %s", result.Training.Epoch, f)
@@ -134,22 +139,31 @@ func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
 	return result, err
 }
 
-func (t trained) String() string {
-	text := fmt.Sprintf("Model     %s with %d hidden units", t.Model, t.Training.Hidden)
-	if t.Training.Capped {
-		text += " (it reached --max-hidden)"
+// judge scores a split in the ways that suit it and the model.
+func (r *run) judge(result *trained, s *models.Stack, split string) (err error) {
+	rows := splitOf(r.set, split)
+	if s.Classifier != nil && rows.Labelled() {
+		p, err := infer.Predict(r.Context.Context, r.backend, s.Classifier, rows)
+		if err != nil {
+			return err
+		}
+		result.Classification = &classification{scored{split, rows.Rows()}, p.ErrorRate(rows)}
 	}
-	text += fmt.Sprintf(", at epoch %d\n", t.Training.Epoch)
-	if t.Eval != nil {
-		text += t.Eval.String()
+	if !rows.Grey() {
+		result.Eval, err = r.evaluate(r.backend, s, r.set, split, r.scoring)
+		return err
 	}
-	return text + fmt.Sprintf("Saved in  %s\n", t.Out)
+	result.Reconstruction = &reconstruction{scored: scored{split, rows.Rows()}}
+	result.Reconstruction.RMSE, err = infer.StackRMSE(r.Context.Context, r.backend, s, rows)
+	return err
 }
 
-// finish stores and prints the result.
-func (r *run) finish(f folder, result any, text string) error {
-	err := f.write(resultFile, func(w io.Writer) error { return writeJSON(w, result) })
-	return cmp.Or(err, r.print(result, text))
+// finish stores and prints the result, and writes the report.
+func (r *run) finish(f folder, result outcomeOf) error {
+	if err := f.write(resultFile, func(w io.Writer) error { return writeJSON(w, result) }); err != nil {
+		return err
+	}
+	return cmp.Or(r.print(result, result.String()+fmt.Sprintf("Saved in  %s\n", f)), r.writeRunReport(r.backend, f, result.Training.Stack, r.set))
 }
 
 // describe lists settings, or pointers to them, as name=value in the order of their names.

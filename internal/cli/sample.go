@@ -42,16 +42,17 @@ func runSample(in *invocation) error {
 	if err := cmp.Or(err, in.positive("count", "steps")); err != nil {
 		return err
 	}
-	m, err := in.model()
+	s, err := in.model()
 	if err != nil {
 		return err
 	}
+	m := s.Bottom()
 	out, err := in.outFile()
 	if err := cmp.Or(usage(data.CheckOutput(out, m.Schema)), err); err != nil {
 		return err
 	}
 	bar := in.progress("sampling")
-	rows, err := infer.Sample(in.Context.Context, b, m, infer.SampleOptions{Count: in.Int("count"), Steps: in.Int("steps"), Seed: in.seed(), Progress: bar.advance})
+	rows, err := infer.SampleStack(in.Context.Context, b, s, infer.SampleOptions{Count: in.Int("count"), Steps: in.Int("steps"), Seed: in.seed(), Progress: bar.advance})
 	bar.close()
 	if err != nil {
 		return err

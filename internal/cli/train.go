@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -24,6 +23,7 @@ short pilot runs adjust --lr and --l1, and the best model on the validation rows
 
   harmonium train --data mnist-sample --epochs 20
   harmonium train --data answers.csv --ignore id --model orbm --out runs/answers
+  harmonium train --data mnist-grey --model dbn --hidden 500,500,2000
   harmonium train --config runs/answers/config.toml --seed 2`,
 	}, runTrain, dataFlags(), trainingFlags(models.RBM, "10"), runFlags(), computeFlags())
 }
@@ -34,8 +34,10 @@ func runTrain(in *invocation) error {
 		return err
 	}
 	c := train.DefaultsFor(in.kind(), r.set.Train)
-	in.overrideTraining(&c)
-	choose := !in.IsSet("epochs") && r.set.Valid != nil
+	if err := in.overrideTraining(&c, r.set.Train.Rows()); err != nil {
+		return err
+	}
+	choose := !in.IsSet("epochs") && r.set.Valid != nil && !r.set.Valid.Grey() && c.Model != models.DBN
 	if choose && !in.IsSet("eval-every") {
 		c.EvalEvery = (c.Epochs + checks - 1) / checks
 	}
@@ -57,7 +59,7 @@ func runTrain(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		return r.finish(f, result, fmt.Sprintf("Settings  %s\n%s", describe(c.Settings()), result))
+		return r.finish(f, outcomeOf{trained: result})
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/harmonium/harmonium/internal/report"
 	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/train"
@@ -32,7 +33,7 @@ validation rows. A training flag that you give is fixed and not searched.
 		g.whole("agents", fmt.Sprint(d.Agents), "`N` candidates in each generation"),
 		g.whole("iterations", "2 to 6, by their cost", "`N` generations after the first, which is random"),
 		g.whole("trials", "agents × (iterations + 1)", "exactly `N` candidates"),
-		g.choice("objective", d.Objective, "`valid-nll|train-nll|rmse`"),
+		g.choice("objective", d.Objective+", where the data has one", "`valid-nll|train-nll|rmse|class-error`"),
 		g.list("range", "search a training flag between two numbers, `NAME=LOW:HIGH`, or among words, NAME=A:B:C"),
 		g.text("preset", "", "`paper` starts from the protocol of Passos and Papa"),
 		g.whole("search-epochs", fromData, "`N` epochs for each candidate"),
@@ -44,24 +45,9 @@ validation rows. A training flag that you give is fixed and not searched.
 	}, trainingFlags(models.IRBM, "up to 10"), runFlags(), computeFlags())
 }
 
-// tuned is the result of tune.
-type tuned struct {
-	Method    string  `json:"method"`
-	Objective string  `json:"objective"`
-	Best      trial   `json:"best"`
-	Finalists []trial `json:"finalists"`
-	Trials    int     `json:"trials"`
-	Updates   int64   `json:"updates"`
-	trained
+func newTrial(c tune.Config, t metaheur.Trial) report.Trial {
+	return report.Trial{Trial: t, Params: c.Values(t.Params)}
 }
-
-// trial shows the parameters that are words as words.
-type trial struct {
-	metaheur.Trial
-	Params map[string]any `json:"params"`
-}
-
-func newTrial(c tune.Config, t metaheur.Trial) trial { return trial{t, c.Values(t.Params)} }
 
 func outcome(t metaheur.Trial, objective string) string {
 	switch t.Status {
@@ -88,7 +74,9 @@ func runTune(in *invocation) error {
 		if err != nil {
 			return err
 		}
-		result := tuned{Method: c.Method, Objective: c.Objective, Best: newTrial(c, found.Best), Finalists: []trial{}, Trials: len(found.Trials), Updates: found.Updates}
+		result := outcomeOf{Searched: &Searched{
+			Method: c.Method, Objective: c.Objective, Best: newTrial(c, found.Best), Finalists: []report.Trial{}, Trials: len(found.Trials), Updates: found.Updates,
+		}}
 		for _, t := range found.Finalists {
 			result.Finalists = append(result.Finalists, newTrial(c, t))
 			r.note("finalist, trial %d: %s", t.ID, outcome(t, c.Objective))
@@ -96,8 +84,7 @@ func runTune(in *invocation) error {
 		if result.trained, err = r.fit(f, found.Winner, heldOut(r.set)); err != nil {
 			return err
 		}
-		return r.finish(f, result, fmt.Sprintf("Winner    %s\n          trial %d of %d by %s, with %s %.4g at epoch %d\n%s",
-			describe(result.Best.Params), found.Best.ID, result.Trials, c.Method, c.Objective, *found.Best.Score, c.SearchEpochs, result.trained))
+		return r.finish(f, result)
 	})
 }
 
@@ -123,14 +110,19 @@ func (r *run) searchConfig() (c tune.Config, settings map[string]any, err error)
 	switch r.String("preset") {
 	case "":
 		t := train.DefaultsFor(r.kind(), r.set.Train)
-		r.overrideTraining(&t)
+		if err := r.overrideTraining(&t, rows); err != nil {
+			return c, nil, err
+		}
 		c = tune.Around(t, rows, columns)
+		c.Objective = tune.ObjectiveFor(t, r.set)
 		if r.IsSet("k") {
 			c.Train.K, c.SearchK = t.K, 0
 		}
 	case "paper":
 		c = tune.Paper(r.kind(), rows, columns)
-		r.overrideTraining(&c.Train)
+		if err := r.overrideTraining(&c.Train, rows); err != nil {
+			return c, nil, err
+		}
 	default:
 		return c, nil, fmt.Errorf("unknown preset %q: the only one is paper", r.String("preset"))
 	}
