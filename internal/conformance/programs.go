@@ -27,7 +27,13 @@ func Model(r *rand.Rand, kind models.Kind, visible, hidden int, deviation float6
 // programs lists the product's own programs: for each model, AIS and updates that use every rule and
 // every feature of the optimisers.
 func programs() []Case {
-	var cases []Case
+	// The adaptive step jumps where a gradient is zero but for rounding, as a model's can be, so it is given others.
+	cases := []Case{{"adaptive step", func(r *rand.Rand, s Size) *graph.Program {
+		p := graph.New("adaptive step")
+		o, c := NewOperands(p, r, s), optim.Config{Optimizer: optim.Adaptive, Rate: 0.5, Momentum: 0.5, Up: 1.2, Down: 0.8, Floor: 0.1}
+		optim.New(c, p.Const(0)).Update(optim.Parameter{Value: o.X, Gradient: o.Y.Mul(o.Bits.Sub(p.Const(0.5)))})
+		return p
+	}}}
 	for _, kind := range Kinds() {
 		cases = append(cases, Case{fmt.Sprint(kind, " ais"), func(r *rand.Rand, s Size) *graph.Program {
 			return likelihood.Program(Model(r, kind, s.Cols, s.Units, 0.3), s.Rows, 3)
@@ -36,11 +42,10 @@ func programs() []Case {
 			return train.FineProgram(Stack(r, kind, 0.3, s.Cols, s.Units, 3), train.Config{FineRate: 1e-4, Dropout: 0.3}, s.Rows)
 		}})
 		for _, c := range []train.Config{
-			{Rule: train.CD, K: 1, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Momentum: 0.5, L2: 0.01}},
+			{Rule: train.CD, K: 1, TrackError: true, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Momentum: 0.5, L2: 0.01}},
 			{Rule: train.PCD, K: 3, Center: true, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1, Schedule: optim.Linear, L1: 0.1}},
 			{Rule: train.PCD, K: 2, Center: true, Config: optim.Config{Optimizer: optim.Adagrad, Rate: 0.001, L1: 0.001}},
 			{Rule: train.PT, K: 1, Temperatures: 3, Average: 0.5, Config: optim.Config{Optimizer: optim.Adam, Rate: 1e-4, Momentum: 0.9}},
-			{Rule: train.CD, K: 1, TrackError: true, Config: optim.Config{Optimizer: optim.Adaptive, Rate: 0.01, Momentum: 0.5, Up: 1.2, Down: 0.8, Floor: 0.1}},
 		} {
 			cases = append(cases, Case{fmt.Sprintf("%s %s-%d %s", kind, c.Rule, c.K, c.Optimizer), func(r *rand.Rand, s Size) *graph.Program {
 				c.Batch, c.MaxHidden = s.Rows+s.Rows%2, s.Units
