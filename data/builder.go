@@ -50,11 +50,12 @@ func newBuilder(u rules, h header) (*builder, error) {
 	}
 	var out []int
 	for c, used := range b.used {
-		if c == 0 && h.index {
+		switch {
+		case c == 0 && h.index:
 			b.notes = append(b.notes, "left out column 1, an index or row names")
-		} else if c == label {
+		case c == label:
 			b.notes = append(b.notes, "the labels are in "+h.label(c))
-		} else if !used {
+		case !used:
 			out = append(out, c)
 		}
 	}
@@ -125,11 +126,12 @@ func (b *builder) push(c int, v float64) bool {
 // refusal explains why push did not accept v, which the file spells as text.
 func (b *builder) refusal(c int, v float64, text string) error {
 	problem := "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1 or, for grey levels, --type probability"
-	if math.IsNaN(v) {
+	switch {
+	case math.IsNaN(v):
 		problem = "is a missing value; fill it in, drop the row"
-	} else if math.IsInf(v, 0) {
+	case math.IsInf(v, 0):
 		problem = "is not finite; correct it"
-	} else if b.schema.FullScale > 0 {
+	case b.schema.FullScale > 0:
 		problem = fmt.Sprintf("is not from 0 to %g; give the value that stands for 1, as in --full-scale 255", b.schema.FullScale)
 	}
 	return b.cellError(c, text, problem)

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"unique"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // namedLabel is what Source.Label calls the labels that a named set brings.
@@ -35,7 +37,7 @@ func ClassKey(label string) string {
 	if v, kind := parseCell([]byte(label), ';'); kind == numeral && math.Abs(v) < 1<<53 {
 		return strconv.FormatFloat(v, 'f', -1, 64)
 	}
-	return foldName(label)
+	return foldName(norm.NFKC.String(label))
 }
 
 // Classes returns the first spelling of each class, in the order of their keys.

@@ -10,7 +10,7 @@ import (
 // MaxLayers is the most layers that a stack may have.
 const MaxLayers = 16
 
-// Stack is a deep belief network (Hinton, Osindero and Teh, 2006): each layer models the hidden units of
+// Stack is a deep belief network (Hinton et al., 2006): each layer models the hidden units of
 // the one below. A stack of one layer is just that model.
 type Stack struct {
 	Layers []*Model // from the data up

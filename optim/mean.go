@@ -15,7 +15,7 @@ func RunningMean(x, start graph.Tensor) graph.Tensor {
 	return start.Add(follow(p.State(StateRunningMean, x.Shape(), graph.Real), x.Sub(start), p.Const(meanRate)))
 }
 
-// Averaged, after a parameter's name, names the state in which [Average] keeps its mean.
+// Averaged follows a parameter's name in that of the state where [Average] keeps its mean.
 const Averaged = " average"
 
 // Average keeps a weighted mean of the values that each parameter has had before its updates. The weights

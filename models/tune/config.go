@@ -129,7 +129,7 @@ func (c Config) Check(set *data.Set) error {
 		return fmt.Errorf("the objective %s needs validation rows: give some, or use the objective %s", c.Objective, TrainNLL)
 	case (c.Objective == ValidNLL && set.Valid.Grey()) || (c.Objective == TrainNLL && set.Train.Grey()):
 		return fmt.Errorf("%w: use the objective %s", likelihood.ErrGrey, RMSE)
-	case c.Objective == ClassError && !(c.Train.Classifies(set) && set.Valid.Labelled()):
+	case c.Objective == ClassError && (!c.Train.Classifies(set) || !set.Valid.Labelled()):
 		return fmt.Errorf("the objective %s needs a DBN, and labels for the training and validation rows", ClassError)
 	case c.Agents < 1 || c.Agents > maxTrials:
 		return fmt.Errorf("agents is %d: give 1 to %d", c.Agents, maxTrials)
