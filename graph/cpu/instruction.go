@@ -55,14 +55,17 @@ func (m *machine) instruction(v *plan.Value, s *plan.Stage) *instruction {
 	case graph.RowSum, plan.RowMax, plan.Narrow:
 		in.cols = v.Args[0].Cols
 	case plan.Product:
-		in.panels, in.sparse, in.add = panels(set, v.Cols), set.Sparse, set.Add
+		in.panels, in.sparse, in.add = panels(set.Panel, v.Cols), set.Sparse, set.Add
+		if v.Args[0].Type == graph.Real {
+			in.panels = panels(set.DensePanel, v.Cols)
+		}
 		if v.Args[1].Op == plan.Narrow {
 			in.sparse, in.add = set.SparseShorts, set.AddShorts
 		}
 		if p := v.Previous; p != nil {
 			in.previous = [2]reference{m.reference(p), m.reference(p.Args[0])}
 		}
-	case graph.Const, graph.Count, graph.Uniform, graph.Log, graph.Transpose, graph.CumSum, graph.TailSum, plan.Unpack:
+	case graph.Const, graph.Count, graph.Uniform, graph.Transpose, graph.CumSum, graph.TailSum, plan.Unpack:
 		in.splat = v.Cols == 1 && v.Type == graph.Real
 	}
 	if in.method = method(v); in.method == nil {

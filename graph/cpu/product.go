@@ -17,9 +17,9 @@ const sparseShare = 16
 type panel struct{ first, cols int }
 
 // panels divides columns as evenly as whole groups allow.
-func panels(set *simd.Set, cols int) []panel {
+func panels(widest, cols int) []panel {
 	groups := ceilDiv(cols, simd.Group)
-	out := make([]panel, ceilDiv(cols, set.Panel))
+	out := make([]panel, ceilDiv(cols, widest))
 	for i := range out {
 		first, end := i*groups/len(out)*simd.Group, (i+1)*groups/len(out)*simd.Group
 		out[i] = panel{first, min(end, cols) - first}
@@ -27,16 +27,26 @@ func panels(set *simd.Set, cols int) []panel {
 	return out
 }
 
+// denseBlock is the number of floats of the right factor that stay in the first-level cache, while all
+// rows of a task go by.
+const denseBlock = 6 << 10
+
 func (w *worker) denseProduct(in *instruction) {
-	c, set := &w.call, w.backend.set
-	rows, out, left, right, addend := c.Rows, c.Out, c.A, c.B, c.C
-	for _, p := range in.panels {
-		c.Cols, c.Depth, c.B = p.cols, in.Args[0].Cols, right.Right(p.first)
-		for r := 0; r < rows; r += set.DenseRows {
-			c.Rows = min(set.DenseRows, rows-r)
-			c.Out, c.A, c.C = out.Down(r).Right(p.first), left.Down(r), addend.Down(r).Right(p.first)
-			set.Dense(c)
+	c, set, depth := &w.call, w.backend.set, in.Args[0].Cols
+	rows, out, left, right, start := c.Rows, c.Out, c.A, c.B, c.C
+	blocks := ceilDiv(depth, denseBlock/set.DensePanel)
+	for block := range blocks {
+		first := block * depth / blocks
+		c.Depth = (block+1)*depth/blocks - first
+		for _, p := range in.panels {
+			c.Cols, c.B = p.cols, right.Down(first).Right(p.first)
+			for r := 0; r < rows; r += simd.DenseRows {
+				c.Rows = min(simd.DenseRows, rows-r)
+				c.Out, c.A, c.C = out.Down(r).Right(p.first), left.Down(r).Right(first), start.Down(r).Right(p.first)
+				set.Dense(c)
+			}
 		}
+		start = out
 	}
 }
 
@@ -52,7 +62,7 @@ func (w *worker) makeRoomForProducts() {
 	rows := len(w.routes)
 	terms := rows*64*max(1, ceilDiv(words, sparseShare)) + simd.ListSlack
 	w.changes, w.call.Routes = make([]simd.Change, rows*words), w.routes[:]
-	w.call.Lists = simd.Lists{Ends: make([]int32, rows+1), Picks: make([]int32, terms), Factors: make([]float32, terms)}
+	w.call.Lists = simd.Lists{Ends: make([]int32, rows+1), Picks: make([]int32, terms), Factors: make([]int32, terms)}
 }
 
 // sparseProduct multiplies bits by adding rows of the right factor. Each row starts from the nearest

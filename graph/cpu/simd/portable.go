@@ -10,7 +10,7 @@ import (
 // portable returns the plain Go twin of every routine.
 func portable() *Set {
 	return &Set{
-		Name: "go", Panel: 8 * Group, DenseRows: 8,
+		Name: "go", Panel: 8 * Group, DensePanel: 8 * Group,
 
 		Copy:     each(func(a, _, _ float32) float32 { return a }),
 		Add:      each(func(a, b, _ float32) float32 { return a + b }),
@@ -137,7 +137,7 @@ func list(c *Call) {
 		for i, change := range c.Changes[r*c.Depth:][:c.Cols] {
 			for differ := change.Differ; differ != 0; differ &= differ - 1 {
 				bit := bits.TrailingZeros64(differ)
-				c.Picks[n], c.Factors[n] = int32(64*i+bit), float32(2*int(change.Bits>>bit&1)-1)
+				c.Picks[n], c.Factors[n] = int32(64*i+bit), [2]int32{Minus, Plus}[change.Bits>>bit&1]
 				n++
 			}
 		}
@@ -151,7 +151,7 @@ func sparse(add func(out []float32, factor float32, x []float32)) Routine {
 			out := c.Mem[route.To+c.C.At:][:c.Cols]
 			copy(out, c.Mem[route.From+c.C.At:])
 			for t := c.Ends[r]; t < c.Ends[r+1]; t++ {
-				add(out, c.Factors[t], c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
+				add(out, float32(c.Factors[t]>>16), c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
 			}
 		}
 	}

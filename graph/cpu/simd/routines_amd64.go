@@ -47,6 +47,9 @@ func expAVX2(c *Call)
 func sigmoidAVX2(c *Call)
 
 //go:noescape
+func logAVX2(c *Call)
+
+//go:noescape
 func softplusAVX2(c *Call)
 
 //go:noescape
@@ -129,6 +132,9 @@ func expAVX512(c *Call)
 
 //go:noescape
 func sigmoidAVX512(c *Call)
+
+//go:noescape
+func logAVX512(c *Call)
 
 //go:noescape
 func softplusAVX512(c *Call)

@@ -9,6 +9,9 @@
 TEXT ·copyAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -46,11 +49,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func addAVX2(c *Call)
 // Requires: AVX
 TEXT ·addAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -100,11 +109,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func subAVX2(c *Call)
 // Requires: AVX
 TEXT ·subAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -154,11 +169,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulAVX2(c *Call)
 // Requires: AVX
 TEXT ·mulAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -208,11 +229,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func divAVX2(c *Call)
 // Requires: AVX
 TEXT ·divAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -262,11 +289,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func addShortsAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·addShortsAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -316,11 +349,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulAddAVX2(c *Call)
 // Requires: AVX, FMA3
 TEXT ·mulAddAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -382,11 +421,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulSubAVX2(c *Call)
 // Requires: AVX, FMA3
 TEXT ·mulSubAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -448,11 +493,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func clampAVX2(c *Call)
 // Requires: AVX
 TEXT ·clampAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -516,11 +567,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func absAVX2(c *Call)
 // Requires: AVX
 TEXT ·absAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -559,6 +616,9 @@ group:
 	JNZ     row
 	VZEROUPPER
 	RET
+
+constants:
+	JMP body
 
 DATA tableAVX2_0<>+0(SB)/8, $0x7fffffff7fffffff
 DATA tableAVX2_0<>+8(SB)/8, $0x7fffffff7fffffff
@@ -571,6 +631,9 @@ GLOBL tableAVX2_0<>(SB), RODATA|NOPTR, $32
 TEXT ·binadeAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -610,6 +673,9 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 DATA tableAVX2_1<>+0(SB)/8, $0x7f8000007f800000
 DATA tableAVX2_1<>+8(SB)/8, $0x7f8000007f800000
 DATA tableAVX2_1<>+16(SB)/8, $0x7f8000007f800000
@@ -621,6 +687,9 @@ GLOBL tableAVX2_1<>(SB), RODATA|NOPTR, $32
 TEXT ·sqrtAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -658,11 +727,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func expAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -731,6 +806,9 @@ group:
 	JNZ          row
 	VZEROUPPER
 	RET
+
+constants:
+	JMP body
 
 DATA tableAVX2_2<>+0(SB)/8, $0xc2b00000c2b00000
 DATA tableAVX2_2<>+8(SB)/8, $0xc2b00000c2b00000
@@ -803,6 +881,9 @@ GLOBL tableAVX2_12<>(SB), RODATA|NOPTR, $32
 TEXT ·sigmoidAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -880,17 +961,163 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 DATA tableAVX2_13<>+0(SB)/8, $0x8000000080000000
 DATA tableAVX2_13<>+8(SB)/8, $0x8000000080000000
 DATA tableAVX2_13<>+16(SB)/8, $0x8000000080000000
 DATA tableAVX2_13<>+24(SB)/8, $0x8000000080000000
 GLOBL tableAVX2_13<>(SB), RODATA|NOPTR, $32
 
+// func logAVX2(c *Call)
+// Requires: AVX, AVX2, FMA3
+TEXT ·logAVX2(SB), NOSPLIT, $16-8
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
+	MOVQ 80(AX), DX
+	SHLQ $0x06, DX
+	MOVQ 40(AX), BX
+	LEAQ (CX)(BX*4), BX
+	MOVQ BX, (SP)
+	MOVQ 64(AX), BX
+	LEAQ (CX)(BX*4), BX
+	MOVQ BX, 8(SP)
+	MOVQ 24(AX), CX
+
+row:
+	MOVQ (SP), BX
+	MOVQ 48(AX), SI
+	SHLQ $0x02, SI
+	ADDQ SI, (SP)
+	MOVQ 8(SP), SI
+	MOVQ 72(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, 8(SP)
+	MOVQ 32(AX), DI
+	ADDQ $0x0f, DI
+	SHRQ $0x04, DI
+
+group:
+	VMOVUPS     (SI), Y0
+	VPSUBD      tableAVX2_14<>+0(SB), Y0, Y1
+	VPSRAD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y1, Y2
+	VPSUBD      Y2, Y0, Y2
+	VSUBPS      tableAVX2_12<>+0(SB), Y2, Y2
+	VMOVUPS     tableAVX2_15<>+0(SB), Y3
+	VFMADD213PS tableAVX2_16<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_17<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_18<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_19<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_20<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_21<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_22<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_12<>+0(SB), Y2, Y3
+	VMULPS      Y2, Y3, Y3
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS tableAVX2_6<>+0(SB), Y1, Y3
+	VSUBPS      Y0, Y0, Y0
+	VADDPS      Y0, Y3, Y0
+	VMOVUPS     Y0, (BX)
+	VMOVUPS     32(SI), Y0
+	VPSUBD      tableAVX2_14<>+0(SB), Y0, Y1
+	VPSRAD      $0x17, Y1, Y1
+	VPSLLD      $0x17, Y1, Y2
+	VPSUBD      Y2, Y0, Y2
+	VSUBPS      tableAVX2_12<>+0(SB), Y2, Y2
+	VMOVUPS     tableAVX2_15<>+0(SB), Y3
+	VFMADD213PS tableAVX2_16<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_17<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_18<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_19<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_20<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_21<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_22<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_12<>+0(SB), Y2, Y3
+	VMULPS      Y2, Y3, Y3
+	VCVTDQ2PS   Y1, Y1
+	VFMADD231PS tableAVX2_6<>+0(SB), Y1, Y3
+	VSUBPS      Y0, Y0, Y0
+	VADDPS      Y0, Y3, Y0
+	VMOVUPS     Y0, 32(BX)
+	ADDQ        $0x40, BX
+	ADDQ        DX, SI
+	DECQ        DI
+	JNZ         group
+	DECQ        CX
+	JNZ         row
+	VZEROUPPER
+	RET
+
+constants:
+	JMP body
+
+DATA tableAVX2_14<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_14<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_14<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_14<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL tableAVX2_14<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_15<>+0(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_15<>+8(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_15<>+16(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_15<>+24(SB)/8, $0x3daec3233daec323
+GLOBL tableAVX2_15<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_16<>+0(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_16<>+8(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_16<>+16(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_16<>+24(SB)/8, $0xbe121e01be121e01
+GLOBL tableAVX2_16<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_17<>+0(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_17<>+8(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_17<>+16(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_17<>+24(SB)/8, $0x3e195e5c3e195e5c
+GLOBL tableAVX2_17<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_18<>+0(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_18<>+8(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_18<>+16(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_18<>+24(SB)/8, $0xbe29c237be29c237
+GLOBL tableAVX2_18<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_19<>+0(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_19<>+8(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_19<>+16(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_19<>+24(SB)/8, $0x3e4c59483e4c5948
+GLOBL tableAVX2_19<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_20<>+0(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_20<>+8(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_20<>+16(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_20<>+24(SB)/8, $0xbe8001c6be8001c6
+GLOBL tableAVX2_20<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_21<>+0(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_21<>+8(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_21<>+16(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_21<>+24(SB)/8, $0x3eaaabcb3eaaabcb
+GLOBL tableAVX2_21<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_22<>+0(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_22<>+8(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_22<>+16(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_22<>+24(SB)/8, $0xbeffffffbeffffff
+GLOBL tableAVX2_22<>(SB), RODATA|NOPTR, $32
+
 // func softplusAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
 TEXT ·softplusAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -932,15 +1159,15 @@ group:
 	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      tableAVX2_14<>+0(SB), Y1
-	VFMADD213PS  tableAVX2_15<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_16<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_17<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_18<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_19<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_20<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_21<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_22<>+0(SB), Y0, Y1
+	VMOVUPS      tableAVX2_23<>+0(SB), Y1
+	VFMADD213PS  tableAVX2_24<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_25<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_26<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_27<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_28<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_29<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_30<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_31<>+0(SB), Y0, Y1
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       (SI), Y2, Y2
 	VFMADD213PS  Y2, Y0, Y1
@@ -962,15 +1189,15 @@ group:
 	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      tableAVX2_14<>+0(SB), Y1
-	VFMADD213PS  tableAVX2_15<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_16<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_17<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_18<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_19<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_20<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_21<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_22<>+0(SB), Y0, Y1
+	VMOVUPS      tableAVX2_23<>+0(SB), Y1
+	VFMADD213PS  tableAVX2_24<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_25<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_26<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_27<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_28<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_29<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_30<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_31<>+0(SB), Y0, Y1
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       32(SI), Y2, Y2
 	VFMADD213PS  Y2, Y0, Y1
@@ -984,65 +1211,71 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_14<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_14<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_14<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_14<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
-GLOBL tableAVX2_14<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
-DATA tableAVX2_15<>+0(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_15<>+8(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_15<>+16(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_15<>+24(SB)/8, $0xbcee2cbcbcee2cbc
-GLOBL tableAVX2_15<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_23<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_23<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_23<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_23<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
+GLOBL tableAVX2_23<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_16<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_16<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_16<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_16<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
-GLOBL tableAVX2_16<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_24<>+0(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_24<>+8(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_24<>+16(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_24<>+24(SB)/8, $0xbcee2cbcbcee2cbc
+GLOBL tableAVX2_24<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_17<>+0(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_17<>+8(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_17<>+16(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_17<>+24(SB)/8, $0xbe0b497abe0b497a
-GLOBL tableAVX2_17<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_25<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_25<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_25<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_25<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
+GLOBL tableAVX2_25<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_18<>+0(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_18<>+8(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_18<>+16(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_18<>+24(SB)/8, $0x3e4358e63e4358e6
-GLOBL tableAVX2_18<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_26<>+0(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_26<>+8(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_26<>+16(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_26<>+24(SB)/8, $0xbe0b497abe0b497a
+GLOBL tableAVX2_26<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_19<>+0(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_19<>+8(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_19<>+16(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_19<>+24(SB)/8, $0xbe7e5082be7e5082
-GLOBL tableAVX2_19<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_27<>+0(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_27<>+8(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_27<>+16(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_27<>+24(SB)/8, $0x3e4358e63e4358e6
+GLOBL tableAVX2_27<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_20<>+0(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_20<>+8(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_20<>+16(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_20<>+24(SB)/8, $0x3eaa96ba3eaa96ba
-GLOBL tableAVX2_20<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_28<>+0(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_28<>+8(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_28<>+16(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_28<>+24(SB)/8, $0xbe7e5082be7e5082
+GLOBL tableAVX2_28<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_21<>+0(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_21<>+8(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_21<>+16(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_21<>+24(SB)/8, $0xbeffff46beffff46
-GLOBL tableAVX2_21<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_29<>+0(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_29<>+8(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_29<>+16(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_29<>+24(SB)/8, $0x3eaa96ba3eaa96ba
+GLOBL tableAVX2_29<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_22<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_22<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_22<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_22<>+24(SB)/8, $0x3f7fffff3f7fffff
-GLOBL tableAVX2_22<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_30<>+0(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_30<>+8(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_30<>+16(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_30<>+24(SB)/8, $0xbeffff46beffff46
+GLOBL tableAVX2_30<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_31<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_31<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_31<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_31<>+24(SB)/8, $0x3f7fffff3f7fffff
+GLOBL tableAVX2_31<>(SB), RODATA|NOPTR, $32
 
 // func lessAVX2(c *Call)
 // Requires: AVX
 TEXT ·lessAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), DX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), CX
 	NEGQ CX
 	MOVQ $-1, BX
@@ -1103,11 +1336,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func drawAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
 TEXT ·drawAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), DX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), CX
 	NEGQ CX
 	MOVQ $-1, BX
@@ -1206,11 +1445,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func unpackAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·unpackAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -1234,12 +1479,12 @@ row:
 
 group:
 	VPBROADCASTW (BX), Y0
-	VPSRLVD      tableAVX2_23<>+0(SB), Y0, Y1
-	VANDPS       tableAVX2_24<>+0(SB), Y1, Y1
+	VPSRLVD      tableAVX2_32<>+0(SB), Y0, Y1
+	VANDPS       tableAVX2_33<>+0(SB), Y1, Y1
 	VCVTDQ2PS    Y1, Y1
 	VMOVUPS      Y1, (DX)
-	VPSRLVD      tableAVX2_25<>+0(SB), Y0, Y0
-	VANDPS       tableAVX2_24<>+0(SB), Y0, Y0
+	VPSRLVD      tableAVX2_34<>+0(SB), Y0, Y0
+	VANDPS       tableAVX2_33<>+0(SB), Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	VMOVUPS      Y0, 32(DX)
 	ADDQ         $0x40, DX
@@ -1251,33 +1496,39 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_23<>+0(SB)/8, $0x0000000100000000
-DATA tableAVX2_23<>+8(SB)/8, $0x0000000300000002
-DATA tableAVX2_23<>+16(SB)/8, $0x0000000500000004
-DATA tableAVX2_23<>+24(SB)/8, $0x0000000700000006
-GLOBL tableAVX2_23<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
-DATA tableAVX2_24<>+0(SB)/8, $0x0000000100000001
-DATA tableAVX2_24<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX2_24<>+16(SB)/8, $0x0000000100000001
-DATA tableAVX2_24<>+24(SB)/8, $0x0000000100000001
-GLOBL tableAVX2_24<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_32<>+0(SB)/8, $0x0000000100000000
+DATA tableAVX2_32<>+8(SB)/8, $0x0000000300000002
+DATA tableAVX2_32<>+16(SB)/8, $0x0000000500000004
+DATA tableAVX2_32<>+24(SB)/8, $0x0000000700000006
+GLOBL tableAVX2_32<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_25<>+0(SB)/8, $0x0000000900000008
-DATA tableAVX2_25<>+8(SB)/8, $0x0000000b0000000a
-DATA tableAVX2_25<>+16(SB)/8, $0x0000000d0000000c
-DATA tableAVX2_25<>+24(SB)/8, $0x0000000f0000000e
-GLOBL tableAVX2_25<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_33<>+0(SB)/8, $0x0000000100000001
+DATA tableAVX2_33<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX2_33<>+16(SB)/8, $0x0000000100000001
+DATA tableAVX2_33<>+24(SB)/8, $0x0000000100000001
+GLOBL tableAVX2_33<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_34<>+0(SB)/8, $0x0000000900000008
+DATA tableAVX2_34<>+8(SB)/8, $0x0000000b0000000a
+DATA tableAVX2_34<>+16(SB)/8, $0x0000000d0000000c
+DATA tableAVX2_34<>+24(SB)/8, $0x0000000f0000000e
+GLOBL tableAVX2_34<>(SB), RODATA|NOPTR, $32
 
 // func rowSumAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·rowSumAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_26<>+0(SB), BX
+	LEAQ tableAVX2_35<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1299,8 +1550,8 @@ row:
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS tableAVX2_27<>+0(SB), Y0
-	VMOVUPS tableAVX2_27<>+0(SB), Y1
+	VMOVUPS tableAVX2_36<>+0(SB), Y0
+	VMOVUPS tableAVX2_36<>+0(SB), Y1
 	DECQ    DI
 	JZ      last
 
@@ -1314,22 +1565,22 @@ group:
 last:
 	VMOVUPS (BX), Y2
 	VANDPS  (SI), Y2, Y3
-	VANDNPS tableAVX2_27<>+0(SB), Y2, Y2
+	VANDNPS tableAVX2_36<>+0(SB), Y2, Y2
 	VORPS   Y3, Y2, Y2
 	VADDPS  Y2, Y0, Y0
 	VMOVUPS 32(BX), Y2
 	VANDPS  32(SI), Y2, Y3
-	VANDNPS tableAVX2_27<>+0(SB), Y2, Y2
+	VANDNPS tableAVX2_36<>+0(SB), Y2, Y2
 	VORPS   Y3, Y2, Y2
 	VADDPS  Y2, Y1, Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_28<>+0(SB), Y1
+	VMOVUPS tableAVX2_37<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_29<>+0(SB), Y1
+	VMOVUPS tableAVX2_38<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_30<>+0(SB), Y1
+	VMOVUPS tableAVX2_39<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)
@@ -1339,57 +1590,63 @@ last:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_26<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+56(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_26<>+64(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+72(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+80(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+88(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+96(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+104(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+112(SB)/8, $0x0000000000000000
-DATA tableAVX2_26<>+120(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_26<>(SB), RODATA|NOPTR, $128
+constants:
+	JMP body
 
-DATA tableAVX2_27<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_27<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_27<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX2_27<>+24(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_27<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_35<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+56(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_35<>+64(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+72(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+80(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+88(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+96(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+104(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+112(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+120(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_35<>(SB), RODATA|NOPTR, $128
 
-DATA tableAVX2_28<>+0(SB)/8, $0x0000000500000004
-DATA tableAVX2_28<>+8(SB)/8, $0x0000000700000006
-DATA tableAVX2_28<>+16(SB)/8, $0x0000000100000000
-DATA tableAVX2_28<>+24(SB)/8, $0x0000000300000002
-GLOBL tableAVX2_28<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_36<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_36<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_36<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX2_36<>+24(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_36<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_29<>+0(SB)/8, $0x0000000300000002
-DATA tableAVX2_29<>+8(SB)/8, $0x0000000100000000
-DATA tableAVX2_29<>+16(SB)/8, $0x0000000700000006
-DATA tableAVX2_29<>+24(SB)/8, $0x0000000500000004
-GLOBL tableAVX2_29<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_37<>+0(SB)/8, $0x0000000500000004
+DATA tableAVX2_37<>+8(SB)/8, $0x0000000700000006
+DATA tableAVX2_37<>+16(SB)/8, $0x0000000100000000
+DATA tableAVX2_37<>+24(SB)/8, $0x0000000300000002
+GLOBL tableAVX2_37<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_30<>+0(SB)/8, $0x0000000000000001
-DATA tableAVX2_30<>+8(SB)/8, $0x0000000200000003
-DATA tableAVX2_30<>+16(SB)/8, $0x0000000400000005
-DATA tableAVX2_30<>+24(SB)/8, $0x0000000600000007
-GLOBL tableAVX2_30<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_38<>+0(SB)/8, $0x0000000300000002
+DATA tableAVX2_38<>+8(SB)/8, $0x0000000100000000
+DATA tableAVX2_38<>+16(SB)/8, $0x0000000700000006
+DATA tableAVX2_38<>+24(SB)/8, $0x0000000500000004
+GLOBL tableAVX2_38<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_39<>+0(SB)/8, $0x0000000000000001
+DATA tableAVX2_39<>+8(SB)/8, $0x0000000200000003
+DATA tableAVX2_39<>+16(SB)/8, $0x0000000400000005
+DATA tableAVX2_39<>+24(SB)/8, $0x0000000600000007
+GLOBL tableAVX2_39<>(SB), RODATA|NOPTR, $32
 
 // func rowMaxAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·rowMaxAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_26<>+0(SB), BX
+	LEAQ tableAVX2_35<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1411,8 +1668,8 @@ row:
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS tableAVX2_31<>+0(SB), Y0
-	VMOVUPS tableAVX2_31<>+0(SB), Y1
+	VMOVUPS tableAVX2_40<>+0(SB), Y0
+	VMOVUPS tableAVX2_40<>+0(SB), Y1
 	DECQ    DI
 	JZ      last
 
@@ -1426,22 +1683,22 @@ group:
 last:
 	VMOVUPS (BX), Y2
 	VANDPS  (SI), Y2, Y3
-	VANDNPS tableAVX2_31<>+0(SB), Y2, Y2
+	VANDNPS tableAVX2_40<>+0(SB), Y2, Y2
 	VORPS   Y3, Y2, Y2
 	VMAXPS  Y2, Y0, Y0
 	VMOVUPS 32(BX), Y2
 	VANDPS  32(SI), Y2, Y3
-	VANDNPS tableAVX2_31<>+0(SB), Y2, Y2
+	VANDNPS tableAVX2_40<>+0(SB), Y2, Y2
 	VORPS   Y3, Y2, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_28<>+0(SB), Y1
+	VMOVUPS tableAVX2_37<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_29<>+0(SB), Y1
+	VMOVUPS tableAVX2_38<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_30<>+0(SB), Y1
+	VMOVUPS tableAVX2_39<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)
@@ -1451,21 +1708,27 @@ last:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_31<>+0(SB)/8, $0xff800000ff800000
-DATA tableAVX2_31<>+8(SB)/8, $0xff800000ff800000
-DATA tableAVX2_31<>+16(SB)/8, $0xff800000ff800000
-DATA tableAVX2_31<>+24(SB)/8, $0xff800000ff800000
-GLOBL tableAVX2_31<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
+
+DATA tableAVX2_40<>+0(SB)/8, $0xff800000ff800000
+DATA tableAVX2_40<>+8(SB)/8, $0xff800000ff800000
+DATA tableAVX2_40<>+16(SB)/8, $0xff800000ff800000
+DATA tableAVX2_40<>+24(SB)/8, $0xff800000ff800000
+GLOBL tableAVX2_40<>(SB), RODATA|NOPTR, $32
 
 // func cumSumAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·cumSumAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_26<>+0(SB), BX
+	LEAQ tableAVX2_35<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1495,11 +1758,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSLLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_32<>+0(SB), Y2
+	VMOVUPS tableAVX2_41<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_33<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_42<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_34<>+0(SB), Y2
+	VMOVUPS tableAVX2_43<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1509,11 +1772,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSLLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_32<>+0(SB), Y2
+	VMOVUPS tableAVX2_41<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_33<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_42<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_34<>+0(SB), Y2
+	VMOVUPS tableAVX2_43<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1527,33 +1790,39 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_32<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_32<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_32<>+16(SB)/8, $0x0000000300000003
-DATA tableAVX2_32<>+24(SB)/8, $0x0000000300000003
-GLOBL tableAVX2_32<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
-DATA tableAVX2_33<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_33<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_33<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_33<>+24(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX2_33<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_41<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_41<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_41<>+16(SB)/8, $0x0000000300000003
+DATA tableAVX2_41<>+24(SB)/8, $0x0000000300000003
+GLOBL tableAVX2_41<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_34<>+0(SB)/8, $0x0000000700000007
-DATA tableAVX2_34<>+8(SB)/8, $0x0000000700000007
-DATA tableAVX2_34<>+16(SB)/8, $0x0000000700000007
-DATA tableAVX2_34<>+24(SB)/8, $0x0000000700000007
-GLOBL tableAVX2_34<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_42<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_42<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_42<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_42<>+24(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX2_42<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_43<>+0(SB)/8, $0x0000000700000007
+DATA tableAVX2_43<>+8(SB)/8, $0x0000000700000007
+DATA tableAVX2_43<>+16(SB)/8, $0x0000000700000007
+DATA tableAVX2_43<>+24(SB)/8, $0x0000000700000007
+GLOBL tableAVX2_43<>(SB), RODATA|NOPTR, $32
 
 // func tailSumAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·tailSumAVX2(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_26<>+0(SB), BX
+	LEAQ tableAVX2_35<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1588,11 +1857,11 @@ row:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_35<>+0(SB), Y2
+	VMOVUPS tableAVX2_44<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_27<>+0(SB), Y2
+	VMOVUPS tableAVX2_36<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1603,11 +1872,11 @@ row:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_35<>+0(SB), Y2
+	VMOVUPS tableAVX2_44<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_27<>+0(SB), Y2
+	VMOVUPS tableAVX2_36<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1623,11 +1892,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_35<>+0(SB), Y2
+	VMOVUPS tableAVX2_44<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_27<>+0(SB), Y2
+	VMOVUPS tableAVX2_36<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1637,11 +1906,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_35<>+0(SB), Y2
+	VMOVUPS tableAVX2_44<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_27<>+0(SB), Y2
+	VMOVUPS tableAVX2_36<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1657,23 +1926,29 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_35<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX2_35<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX2_35<>+16(SB)/8, $0x0000000700000007
-DATA tableAVX2_35<>+24(SB)/8, $0x0000000700000007
-GLOBL tableAVX2_35<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
-DATA tableAVX2_36<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_36<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_36<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX2_36<>+24(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_36<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_44<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX2_44<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX2_44<>+16(SB)/8, $0x0000000700000007
+DATA tableAVX2_44<>+24(SB)/8, $0x0000000700000007
+GLOBL tableAVX2_44<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_45<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_45<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_45<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX2_45<>+24(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_45<>(SB), RODATA|NOPTR, $32
 
 // func uniformAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·uniformAVX2(SB), NOSPLIT, $8-8
-	MOVQ         c+0(FP), AX
-	MOVQ         (AX), CX
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	VPBROADCASTD 268(AX), Y0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -1688,31 +1963,31 @@ row:
 	MOVQ    32(AX), BX
 	ADDQ    $0x0f, BX
 	SHRQ    $0x04, BX
-	VMOVUPS tableAVX2_37<>+0(SB), Y1
+	VMOVUPS tableAVX2_46<>+0(SB), Y1
 
 groups:
 	VMOVUPS      Y1, Y2
 	VMOVUPS      Y0, Y3
 	VPBROADCASTD 272(AX), Y4
 	VPBROADCASTD 276(AX), Y5
-	VPADDD       tableAVX2_38<>+0(SB), Y1, Y1
+	VPADDD       tableAVX2_47<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y6
 	VMOVUPS      Y0, Y7
 	VPBROADCASTD 272(AX), Y8
 	VPBROADCASTD 276(AX), Y9
-	VPADDD       tableAVX2_38<>+0(SB), Y1, Y1
+	VPADDD       tableAVX2_47<>+0(SB), Y1, Y1
 	VPBROADCASTD 280(AX), Y10
 	VPBROADCASTD 284(AX), Y11
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y2, Y2
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y4, Y4
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y10, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y2, Y3
 	VPXOR        Y11, Y5, Y5
 	VPXOR        Y5, Y3, Y3
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y6, Y5
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y8, Y6
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y6, Y5
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y8, Y6
 	VPSRLQ       $0x20, Y6, Y8
 	VPXOR        Y10, Y7, Y7
 	VPXOR        Y7, Y8, Y8
@@ -1721,16 +1996,16 @@ groups:
 	VPXOR        Y9, Y7, Y7
 	VPBROADCASTD 288(AX), Y9
 	VPBROADCASTD 292(AX), Y10
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y11
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y3, Y3
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y11
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y9, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y11, Y4
 	VPXOR        Y10, Y2, Y2
 	VPXOR        Y2, Y4, Y4
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y8, Y2
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y7, Y7
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y8, Y2
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y7, Y7
 	VPSRLQ       $0x20, Y7, Y8
 	VPXOR        Y9, Y6, Y6
 	VPXOR        Y6, Y8, Y8
@@ -1739,16 +2014,16 @@ groups:
 	VPXOR        Y5, Y6, Y6
 	VPBROADCASTD 296(AX), Y5
 	VPBROADCASTD 300(AX), Y9
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y4, Y4
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y5, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y3
 	VPXOR        Y9, Y11, Y11
 	VPXOR        Y11, Y3, Y3
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y8, Y8
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y6, Y6
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y8, Y8
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y6, Y6
 	VPSRLQ       $0x20, Y6, Y11
 	VPXOR        Y5, Y7, Y7
 	VPXOR        Y7, Y11, Y11
@@ -1757,16 +2032,16 @@ groups:
 	VPXOR        Y2, Y5, Y5
 	VPBROADCASTD 304(AX), Y2
 	VPBROADCASTD 308(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y3, Y3
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y2, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y4
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y4, Y4
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y2, Y6, Y6
 	VPXOR        Y6, Y11, Y11
@@ -1775,16 +2050,16 @@ groups:
 	VPXOR        Y8, Y2, Y2
 	VPBROADCASTD 312(AX), Y6
 	VPBROADCASTD 316(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y8
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y4, Y4
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y8
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y8, Y3
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y3, Y3
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y9
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y9
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
@@ -1793,16 +2068,16 @@ groups:
 	VPXOR        Y10, Y5, Y5
 	VPBROADCASTD 320(AX), Y6
 	VPBROADCASTD 324(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y3, Y3
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y4
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y4, Y4
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y8
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y8
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
@@ -1811,16 +2086,16 @@ groups:
 	VPXOR        Y9, Y2, Y2
 	VPBROADCASTD 328(AX), Y6
 	VPBROADCASTD 332(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y4, Y4
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y3
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y3, Y3
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
@@ -1829,16 +2104,16 @@ groups:
 	VPXOR        Y8, Y5, Y5
 	VPBROADCASTD 336(AX), Y6
 	VPBROADCASTD 340(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y8
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y3, Y3
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y8
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y8, Y4
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y4, Y4
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y9
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y9
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
@@ -1847,16 +2122,16 @@ groups:
 	VPXOR        Y10, Y2, Y2
 	VPBROADCASTD 344(AX), Y6
 	VPBROADCASTD 348(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y4, Y4
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y3
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y3, Y3
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y8
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y8
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
@@ -1865,16 +2140,16 @@ groups:
 	VPXOR        Y9, Y5, Y5
 	VPBROADCASTD 352(AX), Y6
 	VPBROADCASTD 356(AX), Y7
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y3, Y3
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y4
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y4, Y4
-	VPMULUDQ     tableAVX2_39<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_40<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
@@ -1885,13 +2160,13 @@ groups:
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_41<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, (DX)
 	VSHUFPS      $0x88, Y5, Y11, Y3
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_41<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, 32(DX)
 	ADDQ         $0x40, DX
 	DECQ         BX
@@ -1900,60 +2175,67 @@ groups:
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_41<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, (DX)
 	VSHUFPS      $0x88, Y10, Y2, Y2
 	VPSHUFD      $0xd8, Y2, Y2
 	VPSRLD       $0x08, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
-	VMULPS       tableAVX2_41<>+0(SB), Y2, Y2
+	VMULPS       tableAVX2_50<>+0(SB), Y2, Y2
 	VMOVUPS      Y2, 32(DX)
 	ADDQ         $0x40, DX
 	DECQ         BX
-	JNZ          groups
+	JZ           done
+	JMP          groups
 
 done:
-	VPADDD tableAVX2_24<>+0(SB), Y0, Y0
+	VPADDD tableAVX2_33<>+0(SB), Y0, Y0
 	DECQ   CX
 	JNZ    row
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_37<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_37<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX2_37<>+16(SB)/8, $0x0000000200000002
-DATA tableAVX2_37<>+24(SB)/8, $0x0000000300000003
-GLOBL tableAVX2_37<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
-DATA tableAVX2_38<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX2_38<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX2_38<>+16(SB)/8, $0x0000000400000004
-DATA tableAVX2_38<>+24(SB)/8, $0x0000000400000004
-GLOBL tableAVX2_38<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_46<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_46<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX2_46<>+16(SB)/8, $0x0000000200000002
+DATA tableAVX2_46<>+24(SB)/8, $0x0000000300000003
+GLOBL tableAVX2_46<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_39<>+0(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_39<>+8(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_39<>+16(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_39<>+24(SB)/8, $0xd2511f53d2511f53
-GLOBL tableAVX2_39<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_47<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX2_47<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX2_47<>+16(SB)/8, $0x0000000400000004
+DATA tableAVX2_47<>+24(SB)/8, $0x0000000400000004
+GLOBL tableAVX2_47<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_40<>+0(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_40<>+8(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_40<>+16(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_40<>+24(SB)/8, $0xcd9e8d57cd9e8d57
-GLOBL tableAVX2_40<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_48<>+0(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_48<>+8(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_48<>+16(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_48<>+24(SB)/8, $0xd2511f53d2511f53
+GLOBL tableAVX2_48<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_41<>+0(SB)/8, $0x3380000033800000
-DATA tableAVX2_41<>+8(SB)/8, $0x3380000033800000
-DATA tableAVX2_41<>+16(SB)/8, $0x3380000033800000
-DATA tableAVX2_41<>+24(SB)/8, $0x3380000033800000
-GLOBL tableAVX2_41<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_49<>+0(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_49<>+8(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_49<>+16(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_49<>+24(SB)/8, $0xcd9e8d57cd9e8d57
+GLOBL tableAVX2_49<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_50<>+0(SB)/8, $0x3380000033800000
+DATA tableAVX2_50<>+8(SB)/8, $0x3380000033800000
+DATA tableAVX2_50<>+16(SB)/8, $0x3380000033800000
+DATA tableAVX2_50<>+24(SB)/8, $0x3380000033800000
+GLOBL tableAVX2_50<>(SB), RODATA|NOPTR, $32
 
 // func narrowAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·narrowAVX2(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -1986,12 +2268,12 @@ groups:
 	VMOVUPS   (BX), Y0
 	VMULPS    (SI), Y0, Y0
 	VCVTPS2DQ Y0, Y0
-	VANDPS    tableAVX2_42<>+0(SB), Y0, Y0
+	VANDPS    tableAVX2_51<>+0(SB), Y0, Y0
 	VMOVUPS   Y0, (DX)
 	VMOVUPS   32(BX), Y0
 	VMULPS    32(SI), Y0, Y0
 	VCVTPS2DQ Y0, Y0
-	VANDPS    tableAVX2_42<>+0(SB), Y0, Y0
+	VANDPS    tableAVX2_51<>+0(SB), Y0, Y0
 	VMOVUPS   Y0, 32(DX)
 	ADDQ      $0x40, BX
 	ADDQ      $0x40, SI
@@ -2021,17 +2303,23 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_42<>+0(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_42<>+8(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_42<>+16(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_42<>+24(SB)/8, $0x0000ffff0000ffff
-GLOBL tableAVX2_42<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
+
+DATA tableAVX2_51<>+0(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_51<>+8(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_51<>+16(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_51<>+24(SB)/8, $0x0000ffff0000ffff
+GLOBL tableAVX2_51<>(SB), RODATA|NOPTR, $32
 
 // func widenAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
 TEXT ·widenAVX2(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -2112,11 +2400,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func sparseAVX2(c *Call)
-// Requires: AVX, FMA3
+// Requires: AVX, AVX2, FMA3
 TEXT ·sparseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ 96(AX), BX
@@ -2167,6 +2461,8 @@ of7_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y14
+	VPSRAD       $0x10, Y14, Y14
+	VCVTDQ2PS    Y14, Y14
 	VFMADD231PS  (AX), Y14, Y0
 	VFMADD231PS  32(AX), Y14, Y1
 	VFMADD231PS  64(AX), Y14, Y2
@@ -2244,6 +2540,8 @@ of6_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y12
+	VPSRAD       $0x10, Y12, Y12
+	VCVTDQ2PS    Y12, Y12
 	VFMADD231PS  (AX), Y12, Y0
 	VFMADD231PS  32(AX), Y12, Y1
 	VFMADD231PS  64(AX), Y12, Y2
@@ -2315,6 +2613,8 @@ of5_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y10
+	VPSRAD       $0x10, Y10, Y10
+	VCVTDQ2PS    Y10, Y10
 	VFMADD231PS  (AX), Y10, Y0
 	VFMADD231PS  32(AX), Y10, Y1
 	VFMADD231PS  64(AX), Y10, Y2
@@ -2380,6 +2680,8 @@ of4_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y8
+	VPSRAD       $0x10, Y8, Y8
+	VCVTDQ2PS    Y8, Y8
 	VFMADD231PS  (AX), Y8, Y0
 	VFMADD231PS  32(AX), Y8, Y1
 	VFMADD231PS  64(AX), Y8, Y2
@@ -2439,6 +2741,8 @@ of3_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y6
+	VPSRAD       $0x10, Y6, Y6
+	VCVTDQ2PS    Y6, Y6
 	VFMADD231PS  (AX), Y6, Y0
 	VFMADD231PS  32(AX), Y6, Y1
 	VFMADD231PS  64(AX), Y6, Y2
@@ -2492,6 +2796,8 @@ of2_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y4
+	VPSRAD       $0x10, Y4, Y4
+	VCVTDQ2PS    Y4, Y4
 	VFMADD231PS  (AX), Y4, Y0
 	VFMADD231PS  32(AX), Y4, Y1
 	VFMADD231PS  64(AX), Y4, Y2
@@ -2539,6 +2845,8 @@ of1_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Y2
+	VPSRAD       $0x10, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
 	VFMADD231PS  (AX), Y2, Y0
 	VFMADD231PS  32(AX), Y2, Y1
 	INCQ         R11
@@ -2563,11 +2871,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func sparseShortsAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·sparseShortsAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ 96(AX), BX
@@ -2617,9 +2931,7 @@ of7_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y14
-	VPSRAW       $0x0f, Y14, Y14
-	VORPS        tableAVX2_43<>+0(SB), Y14, Y14
+	VBROADCASTSS (R9)(R11*4), Y14
 	VPMULLW      (AX), Y14, Y15
 	VPADDW       Y15, Y0, Y0
 	VPMULLW      32(AX), Y14, Y15
@@ -2710,9 +3022,7 @@ of6_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y12
-	VPSRAW       $0x0f, Y12, Y12
-	VORPS        tableAVX2_43<>+0(SB), Y12, Y12
+	VBROADCASTSS (R9)(R11*4), Y12
 	VPMULLW      (AX), Y12, Y13
 	VPADDW       Y13, Y0, Y0
 	VPMULLW      32(AX), Y12, Y13
@@ -2795,9 +3105,7 @@ of5_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y10
-	VPSRAW       $0x0f, Y10, Y10
-	VORPS        tableAVX2_43<>+0(SB), Y10, Y10
+	VBROADCASTSS (R9)(R11*4), Y10
 	VPMULLW      (AX), Y10, Y11
 	VPADDW       Y11, Y0, Y0
 	VPMULLW      32(AX), Y10, Y11
@@ -2872,9 +3180,7 @@ of4_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y8
-	VPSRAW       $0x0f, Y8, Y8
-	VORPS        tableAVX2_43<>+0(SB), Y8, Y8
+	VBROADCASTSS (R9)(R11*4), Y8
 	VPMULLW      (AX), Y8, Y9
 	VPADDW       Y9, Y0, Y0
 	VPMULLW      32(AX), Y8, Y9
@@ -2941,9 +3247,7 @@ of3_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y6
-	VPSRAW       $0x0f, Y6, Y6
-	VORPS        tableAVX2_43<>+0(SB), Y6, Y6
+	VBROADCASTSS (R9)(R11*4), Y6
 	VPMULLW      (AX), Y6, Y7
 	VPADDW       Y7, Y0, Y0
 	VPMULLW      32(AX), Y6, Y7
@@ -3002,9 +3306,7 @@ of2_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y4
-	VPSRAW       $0x0f, Y4, Y4
-	VORPS        tableAVX2_43<>+0(SB), Y4, Y4
+	VBROADCASTSS (R9)(R11*4), Y4
 	VPMULLW      (AX), Y4, Y5
 	VPADDW       Y5, Y0, Y0
 	VPMULLW      32(AX), Y4, Y5
@@ -3055,9 +3357,7 @@ of1_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Y2
-	VPSRAW       $0x0f, Y2, Y2
-	VORPS        tableAVX2_43<>+0(SB), Y2, Y2
+	VBROADCASTSS (R9)(R11*4), Y2
 	VPMULLW      (AX), Y2, Y3
 	VPADDW       Y3, Y0, Y0
 	VPMULLW      32(AX), Y2, Y2
@@ -3084,471 +3384,399 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_43<>+0(SB)/8, $0x0001000100010001
-DATA tableAVX2_43<>+8(SB)/8, $0x0001000100010001
-DATA tableAVX2_43<>+16(SB)/8, $0x0001000100010001
-DATA tableAVX2_43<>+24(SB)/8, $0x0001000100010001
-GLOBL tableAVX2_43<>(SB), RODATA|NOPTR, $32
+constants:
+	JMP body
 
 // func denseAVX2(c *Call)
 // Requires: AVX, FMA3
-TEXT ·denseAVX2(SB), NOSPLIT, $48-8
+TEXT ·denseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
-	MOVQ 24(AX), DX
-	CMPQ DX, $0x06
-	JNE  of6_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, (SP)
+	JMP  constants
 
-of6_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y10
-	VMOVUPS 32(BX), Y11
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
+body:
+	MOVQ    32(AX), DX
+	ADDQ    $0x0f, DX
+	SHRQ    $0x04, DX
+	DECQ    DX
+	IMUL3Q  $0x06, DX, DX
+	MOVQ    24(AX), BX
+	ADDQ    BX, DX
+	CMPQ    DX, $0x06
+	JNE     of6_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y10
+	VMOVUPS 32(DX), Y11
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
 
 of6_depth:
-	VMOVUPS      (R8), Y12
-	VMOVUPS      32(R8), Y13
-	VBROADCASTSS (BX), Y14
+	VMOVUPS      (DI), Y12
+	VMOVUPS      32(DI), Y13
+	VBROADCASTSS (DX), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (BX)(SI*1), Y14
+	VBROADCASTSS (DX)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (BX)(SI*2), Y14
+	VBROADCASTSS (DX)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (DI), Y14
+	VBROADCASTSS (SI), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (DI)(SI*1), Y14
+	VBROADCASTSS (SI)(BX*1), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (DI)(SI*2), Y14
+	VBROADCASTSS (SI)(BX*2), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNZ          of6_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y8, (BX)
-	VMOVUPS      Y9, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y10, (BX)
-	VMOVUPS      Y11, 32(BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         (SP)
-	JNZ          of6_group
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y9, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y10, (DX)
+	VMOVUPS      Y11, 32(DX)
+	ADDQ         AX, DX
 	JMP          done
 
 of6_not:
-	CMPQ DX, $0x05
-	JNE  of5_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 8(SP)
-
-of5_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y8
-	VMOVUPS 32(BX), Y9
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
+	CMPQ    DX, $0x05
+	JNE     of5_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y8
+	VMOVUPS 32(DX), Y9
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
 
 of5_depth:
-	VMOVUPS      (R8), Y10
-	VMOVUPS      32(R8), Y11
-	VBROADCASTSS (BX), Y12
+	VMOVUPS      (DI), Y10
+	VMOVUPS      32(DI), Y11
+	VBROADCASTSS (DX), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
-	VBROADCASTSS (BX)(SI*1), Y12
+	VBROADCASTSS (DX)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (BX)(SI*2), Y12
+	VBROADCASTSS (DX)(BX*2), Y12
 	VFMADD231PS  Y10, Y12, Y4
 	VFMADD231PS  Y11, Y12, Y5
-	VBROADCASTSS (DI), Y12
+	VBROADCASTSS (SI), Y12
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	VBROADCASTSS (DI)(SI*1), Y12
+	VBROADCASTSS (SI)(BX*1), Y12
 	VFMADD231PS  Y10, Y12, Y8
 	VFMADD231PS  Y11, Y12, Y9
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNZ          of5_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y8, (BX)
-	VMOVUPS      Y9, 32(BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         8(SP)
-	JNZ          of5_group
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y8, (DX)
+	VMOVUPS      Y9, 32(DX)
+	ADDQ         AX, DX
 	JMP          done
 
 of5_not:
-	CMPQ DX, $0x04
-	JNE  of4_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 16(SP)
-
-of4_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y6
-	VMOVUPS 32(BX), Y7
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
+	CMPQ    DX, $0x04
+	JNE     of4_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y6
+	VMOVUPS 32(DX), Y7
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
 
 of4_depth:
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (BX), Y10
+	VMOVUPS      (DI), Y8
+	VMOVUPS      32(DI), Y9
+	VBROADCASTSS (DX), Y10
 	VFMADD231PS  Y8, Y10, Y0
 	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (BX)(SI*1), Y10
+	VBROADCASTSS (DX)(BX*1), Y10
 	VFMADD231PS  Y8, Y10, Y2
 	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (BX)(SI*2), Y10
+	VBROADCASTSS (DX)(BX*2), Y10
 	VFMADD231PS  Y8, Y10, Y4
 	VFMADD231PS  Y9, Y10, Y5
-	VBROADCASTSS (DI), Y10
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y6
 	VFMADD231PS  Y9, Y10, Y7
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
 	JNZ          of4_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y6, (BX)
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         16(SP)
-	JNZ          of4_group
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y7, 32(DX)
+	ADDQ         AX, DX
 	JMP          done
 
 of4_not:
-	CMPQ DX, $0x03
-	JNE  of3_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 24(SP)
-
-of3_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y4
-	VMOVUPS 32(BX), Y5
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    88(AX), DI
-	LEAQ    (CX)(DI*4), DI
-	MOVQ    96(AX), R8
-	SHLQ    $0x02, R8
-	ADDQ    DX, DI
-	MOVQ    136(AX), R9
-
-of3_depth:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
-	VBROADCASTSS (BX), Y8
-	VFMADD231PS  Y6, Y8, Y0
-	VFMADD231PS  Y7, Y8, Y1
-	VBROADCASTSS (BX)(SI*1), Y8
-	VFMADD231PS  Y6, Y8, Y2
-	VFMADD231PS  Y7, Y8, Y3
-	VBROADCASTSS (BX)(SI*2), Y8
-	VFMADD231PS  Y6, Y8, Y4
-	VFMADD231PS  Y7, Y8, Y5
-	ADDQ         $0x04, BX
-	ADDQ         R8, DI
-	DECQ         R9
-	JNZ          of3_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y4, (BX)
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         24(SP)
-	JNZ          of3_group
-	JMP          done
-
-of3_not:
-	CMPQ DX, $0x02
-	JNE  of2_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 32(SP)
-
-of2_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Y2
-	VMOVUPS 32(BX), Y3
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	MOVQ    88(AX), DI
-	LEAQ    (CX)(DI*4), DI
-	MOVQ    96(AX), R8
-	SHLQ    $0x02, R8
-	ADDQ    DX, DI
-	MOVQ    136(AX), R9
-
-of2_depth:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VBROADCASTSS (BX), Y6
-	VFMADD231PS  Y4, Y6, Y0
-	VFMADD231PS  Y5, Y6, Y1
-	VBROADCASTSS (BX)(SI*1), Y6
-	VFMADD231PS  Y4, Y6, Y2
-	VFMADD231PS  Y5, Y6, Y3
-	ADDQ         $0x04, BX
-	ADDQ         R8, DI
-	DECQ         R9
-	JNZ          of2_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
-	VMOVUPS      Y2, (BX)
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         32(SP)
-	JNZ          of2_group
-	JMP          done
-
-of2_not:
-	CMPQ DX, $0x01
-	JNE  of1_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 40(SP)
-
-of1_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Y0
-	VMOVUPS 32(BX), Y1
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
+	CMPQ    DX, $0x03
+	JNE     of3_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y4
+	VMOVUPS 32(DX), Y5
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
 	MOVQ    88(AX), SI
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	ADDQ    DX, SI
 	MOVQ    136(AX), R8
 
-of1_depth:
-	VMOVUPS      (SI), Y2
-	VMOVUPS      32(SI), Y3
-	VBROADCASTSS (BX), Y4
-	VFMADD231PS  Y2, Y4, Y0
-	VFMADD231PS  Y3, Y4, Y1
-	ADDQ         $0x04, BX
+of3_depth:
+	VMOVUPS      (SI), Y6
+	VMOVUPS      32(SI), Y7
+	VBROADCASTSS (DX), Y8
+	VFMADD231PS  Y6, Y8, Y0
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (DX)(BX*1), Y8
+	VFMADD231PS  Y6, Y8, Y2
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DX)(BX*2), Y8
+	VFMADD231PS  Y6, Y8, Y4
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $0x04, DX
 	ADDQ         DI, SI
 	DECQ         R8
-	JNZ          of1_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Y0, (BX)
-	VMOVUPS      Y1, 32(BX)
+	JNZ          of3_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y5, 32(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of3_not:
+	CMPQ    DX, $0x02
+	JNE     of2_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Y2
+	VMOVUPS 32(DX), Y3
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of2_depth:
+	VMOVUPS      (SI), Y4
+	VMOVUPS      32(SI), Y5
+	VBROADCASTSS (DX), Y6
+	VFMADD231PS  Y4, Y6, Y0
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (DX)(BX*1), Y6
+	VFMADD231PS  Y4, Y6, Y2
+	VFMADD231PS  Y5, Y6, Y3
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of2_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y3, 32(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of2_not:
+	CMPQ    DX, $0x01
+	JNE     of1_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), BX
+	LEAQ    (CX)(BX*4), BX
+	MOVQ    96(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    136(AX), DI
+
+of1_depth:
+	VMOVUPS      (BX), Y2
+	VMOVUPS      32(BX), Y3
+	VBROADCASTSS (DX), Y4
+	VFMADD231PS  Y2, Y4, Y0
+	VFMADD231PS  Y3, Y4, Y1
+	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         40(SP)
-	JNZ          of1_group
+	DECQ         DI
+	JNZ          of1_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y1, 32(DX)
+	ADDQ         AX, DX
 	JMP          done
 
 of1_not:
@@ -3556,11 +3784,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func copyAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·copyAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -3596,11 +3830,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func addAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·addAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3647,11 +3887,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func subAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·subAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3698,11 +3944,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·mulAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3749,11 +4001,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func divAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·divAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3800,11 +4058,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func addShortsAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·addShortsAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3851,11 +4115,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulAddAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·mulAddAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3913,11 +4183,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func mulSubAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·mulSubAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -3975,11 +4251,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func clampAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·clampAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 104(AX), BX
@@ -4038,11 +4320,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func absAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·absAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4067,9 +4355,9 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS (SI), Z0
-	VANDPS  tableAVX512_0<>+0(SB), Z0, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS (SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
 	ADDQ    $0x40, BX
 	ADDQ    DX, SI
 	DECQ    DI
@@ -4078,6 +4366,10 @@ group:
 	JNZ     row
 	VZEROUPPER
 	RET
+
+constants:
+	VMOVUPS tableAVX512_0<>+0(SB), Z0
+	JMP     body
 
 DATA tableAVX512_0<>+0(SB)/8, $0x7fffffff7fffffff
 DATA tableAVX512_0<>+8(SB)/8, $0x7fffffff7fffffff
@@ -4094,6 +4386,9 @@ GLOBL tableAVX512_0<>(SB), RODATA|NOPTR, $64
 TEXT ·binadeAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4118,9 +4413,9 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS (SI), Z0
-	VANDPS  tableAVX512_1<>+0(SB), Z0, Z0
-	VMOVUPS Z0, (BX)
+	VMOVUPS (SI), Z1
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (BX)
 	ADDQ    $0x40, BX
 	ADDQ    DX, SI
 	DECQ    DI
@@ -4129,6 +4424,10 @@ group:
 	JNZ     row
 	VZEROUPPER
 	RET
+
+constants:
+	VMOVUPS tableAVX512_1<>+0(SB), Z0
+	JMP     body
 
 DATA tableAVX512_1<>+0(SB)/8, $0x7f8000007f800000
 DATA tableAVX512_1<>+8(SB)/8, $0x7f8000007f800000
@@ -4145,6 +4444,9 @@ GLOBL tableAVX512_1<>(SB), RODATA|NOPTR, $64
 TEXT ·sqrtAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4180,11 +4482,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func expAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4209,24 +4517,22 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX512_2<>+0(SB), Z0
-	VMAXPS       (SI), Z0, Z0
-	VMOVUPS      tableAVX512_3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_4<>+0(SB), Z1
-	VFMADD231PS  tableAVX512_5<>+0(SB), Z0, Z1
-	VSUBPS       tableAVX512_4<>+0(SB), Z1, Z2
-	VFNMADD231PS tableAVX512_6<>+0(SB), Z2, Z0
-	VFNMADD231PS tableAVX512_7<>+0(SB), Z2, Z0
-	VMOVUPS      tableAVX512_8<>+0(SB), Z2
-	VFMADD213PS  tableAVX512_9<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_10<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_11<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VPSLLD       $0x17, Z1, Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      Z0, (BX)
+	VMAXPS       (SI), Z0, Z2
+	VMINPS       Z2, Z1, Z2
+	VMOVUPS      Z3, Z12
+	VFMADD231PS  Z4, Z2, Z12
+	VSUBPS       Z3, Z12, Z13
+	VFNMADD231PS Z5, Z13, Z2
+	VFNMADD231PS Z6, Z13, Z2
+	VMOVUPS      Z7, Z13
+	VFMADD213PS  Z8, Z2, Z13
+	VFMADD213PS  Z9, Z2, Z13
+	VFMADD213PS  Z10, Z2, Z13
+	VFMADD213PS  Z11, Z2, Z13
+	VFMADD213PS  Z11, Z2, Z13
+	VPSLLD       $0x17, Z12, Z2
+	VMULPS       Z2, Z13, Z2
+	VMOVUPS      Z2, (BX)
 	ADDQ         $0x40, BX
 	ADDQ         DX, SI
 	DECQ         DI
@@ -4235,6 +4541,20 @@ group:
 	JNZ          row
 	VZEROUPPER
 	RET
+
+constants:
+	VMOVUPS tableAVX512_2<>+0(SB), Z0
+	VMOVUPS tableAVX512_3<>+0(SB), Z1
+	VMOVUPS tableAVX512_4<>+0(SB), Z3
+	VMOVUPS tableAVX512_5<>+0(SB), Z4
+	VMOVUPS tableAVX512_6<>+0(SB), Z5
+	VMOVUPS tableAVX512_7<>+0(SB), Z6
+	VMOVUPS tableAVX512_8<>+0(SB), Z7
+	VMOVUPS tableAVX512_9<>+0(SB), Z8
+	VMOVUPS tableAVX512_10<>+0(SB), Z9
+	VMOVUPS tableAVX512_11<>+0(SB), Z10
+	VMOVUPS tableAVX512_12<>+0(SB), Z11
+	JMP     body
 
 DATA tableAVX512_2<>+0(SB)/8, $0xc2b00000c2b00000
 DATA tableAVX512_2<>+8(SB)/8, $0xc2b00000c2b00000
@@ -4351,6 +4671,9 @@ GLOBL tableAVX512_12<>(SB), RODATA|NOPTR, $64
 TEXT ·sigmoidAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4375,28 +4698,24 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX512_13<>+0(SB), Z0
-	VXORPS       (SI), Z0, Z0
-	VMOVUPS      tableAVX512_2<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_4<>+0(SB), Z1
-	VFMADD231PS  tableAVX512_5<>+0(SB), Z0, Z1
-	VSUBPS       tableAVX512_4<>+0(SB), Z1, Z2
-	VFNMADD231PS tableAVX512_6<>+0(SB), Z2, Z0
-	VFNMADD231PS tableAVX512_7<>+0(SB), Z2, Z0
-	VMOVUPS      tableAVX512_8<>+0(SB), Z2
-	VFMADD213PS  tableAVX512_9<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_10<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_11<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VPSLLD       $0x17, Z1, Z0
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VMOVUPS      tableAVX512_12<>+0(SB), Z0
-	VDIVPS       Z2, Z0, Z0
-	VMOVUPS      Z0, (BX)
+	VXORPS       (SI), Z0, Z1
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVUPS      Z4, Z13
+	VFMADD231PS  Z5, Z1, Z13
+	VSUBPS       Z4, Z13, Z14
+	VFNMADD231PS Z6, Z14, Z1
+	VFNMADD231PS Z7, Z14, Z1
+	VMOVUPS      Z8, Z14
+	VFMADD213PS  Z9, Z1, Z14
+	VFMADD213PS  Z10, Z1, Z14
+	VFMADD213PS  Z11, Z1, Z14
+	VFMADD213PS  Z12, Z1, Z14
+	VFMADD213PS  Z12, Z1, Z14
+	VPSLLD       $0x17, Z13, Z1
+	VFMADD213PS  Z12, Z1, Z14
+	VDIVPS       Z14, Z12, Z1
+	VMOVUPS      Z1, (BX)
 	ADDQ         $0x40, BX
 	ADDQ         DX, SI
 	DECQ         DI
@@ -4405,6 +4724,21 @@ group:
 	JNZ          row
 	VZEROUPPER
 	RET
+
+constants:
+	VMOVUPS tableAVX512_13<>+0(SB), Z0
+	VMOVUPS tableAVX512_2<>+0(SB), Z2
+	VMOVUPS tableAVX512_3<>+0(SB), Z3
+	VMOVUPS tableAVX512_4<>+0(SB), Z4
+	VMOVUPS tableAVX512_5<>+0(SB), Z5
+	VMOVUPS tableAVX512_6<>+0(SB), Z6
+	VMOVUPS tableAVX512_7<>+0(SB), Z7
+	VMOVUPS tableAVX512_8<>+0(SB), Z8
+	VMOVUPS tableAVX512_9<>+0(SB), Z9
+	VMOVUPS tableAVX512_10<>+0(SB), Z10
+	VMOVUPS tableAVX512_11<>+0(SB), Z11
+	VMOVUPS tableAVX512_12<>+0(SB), Z12
+	JMP     body
 
 DATA tableAVX512_13<>+0(SB)/8, $0x8000000080000000
 DATA tableAVX512_13<>+8(SB)/8, $0x8000000080000000
@@ -4416,11 +4750,14 @@ DATA tableAVX512_13<>+48(SB)/8, $0x8000000080000000
 DATA tableAVX512_13<>+56(SB)/8, $0x8000000080000000
 GLOBL tableAVX512_13<>(SB), RODATA|NOPTR, $64
 
-// func softplusAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·softplusAVX512(SB), NOSPLIT, $16-8
+// func logAVX512(c *Call)
+// Requires: AVX, AVX512F
+TEXT ·logAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 80(AX), DX
 	SHLQ $0x06, DX
 	MOVQ 40(AX), BX
@@ -4445,36 +4782,200 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX512_13<>+0(SB), Z0
-	VORPS        (SI), Z0, Z0
-	VMOVUPS      tableAVX512_2<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_4<>+0(SB), Z1
-	VFMADD231PS  tableAVX512_5<>+0(SB), Z0, Z1
-	VSUBPS       tableAVX512_4<>+0(SB), Z1, Z2
-	VFNMADD231PS tableAVX512_6<>+0(SB), Z2, Z0
-	VFNMADD231PS tableAVX512_7<>+0(SB), Z2, Z0
-	VMOVUPS      tableAVX512_8<>+0(SB), Z2
-	VFMADD213PS  tableAVX512_9<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_10<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_11<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VPSLLD       $0x17, Z1, Z0
-	VMULPS       Z0, Z2, Z0
-	VMOVUPS      tableAVX512_14<>+0(SB), Z1
-	VFMADD213PS  tableAVX512_15<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_16<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_17<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_18<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_19<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_20<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_21<>+0(SB), Z0, Z1
-	VFMADD213PS  tableAVX512_22<>+0(SB), Z0, Z1
-	VXORPS       Z2, Z2, Z2
-	VMAXPS       (SI), Z2, Z2
-	VFMADD213PS  Z2, Z0, Z1
-	VMOVUPS      Z1, (BX)
+	VMOVUPS     (SI), Z0
+	VPSUBD      Z1, Z0, Z2
+	VPSRAD      $0x17, Z2, Z2
+	VPSLLD      $0x17, Z2, Z13
+	VPSUBD      Z13, Z0, Z13
+	VSUBPS      Z3, Z13, Z13
+	VMOVUPS     Z4, Z14
+	VFMADD213PS Z5, Z13, Z14
+	VFMADD213PS Z6, Z13, Z14
+	VFMADD213PS Z7, Z13, Z14
+	VFMADD213PS Z8, Z13, Z14
+	VFMADD213PS Z9, Z13, Z14
+	VFMADD213PS Z10, Z13, Z14
+	VFMADD213PS Z11, Z13, Z14
+	VFMADD213PS Z3, Z13, Z14
+	VMULPS      Z13, Z14, Z14
+	VCVTDQ2PS   Z2, Z2
+	VFMADD231PS Z12, Z2, Z14
+	VSUBPS      Z0, Z0, Z0
+	VADDPS      Z0, Z14, Z0
+	VMOVUPS     Z0, (BX)
+	ADDQ        $0x40, BX
+	ADDQ        DX, SI
+	DECQ        DI
+	JNZ         group
+	DECQ        CX
+	JNZ         row
+	VZEROUPPER
+	RET
+
+constants:
+	VMOVUPS tableAVX512_14<>+0(SB), Z1
+	VMOVUPS tableAVX512_12<>+0(SB), Z3
+	VMOVUPS tableAVX512_15<>+0(SB), Z4
+	VMOVUPS tableAVX512_16<>+0(SB), Z5
+	VMOVUPS tableAVX512_17<>+0(SB), Z6
+	VMOVUPS tableAVX512_18<>+0(SB), Z7
+	VMOVUPS tableAVX512_19<>+0(SB), Z8
+	VMOVUPS tableAVX512_20<>+0(SB), Z9
+	VMOVUPS tableAVX512_21<>+0(SB), Z10
+	VMOVUPS tableAVX512_22<>+0(SB), Z11
+	VMOVUPS tableAVX512_6<>+0(SB), Z12
+	JMP     body
+
+DATA tableAVX512_14<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_14<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL tableAVX512_14<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_15<>+0(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+8(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+16(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+24(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+32(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+40(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+48(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+56(SB)/8, $0x3daec3233daec323
+GLOBL tableAVX512_15<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_16<>+0(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+8(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+16(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+24(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+32(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+40(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+48(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+56(SB)/8, $0xbe121e01be121e01
+GLOBL tableAVX512_16<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_17<>+0(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+8(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+16(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+24(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+32(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+40(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+48(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+56(SB)/8, $0x3e195e5c3e195e5c
+GLOBL tableAVX512_17<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_18<>+0(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+8(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+16(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+24(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+32(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+40(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+48(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+56(SB)/8, $0xbe29c237be29c237
+GLOBL tableAVX512_18<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_19<>+0(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+8(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+16(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+24(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+32(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+40(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+48(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+56(SB)/8, $0x3e4c59483e4c5948
+GLOBL tableAVX512_19<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_20<>+0(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+8(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+16(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+24(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+32(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+40(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+48(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+56(SB)/8, $0xbe8001c6be8001c6
+GLOBL tableAVX512_20<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_21<>+0(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+8(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+16(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+24(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+32(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+40(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+48(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_21<>+56(SB)/8, $0x3eaaabcb3eaaabcb
+GLOBL tableAVX512_21<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_22<>+0(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+8(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+16(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+24(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+32(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+40(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+48(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_22<>+56(SB)/8, $0xbeffffffbeffffff
+GLOBL tableAVX512_22<>(SB), RODATA|NOPTR, $64
+
+// func softplusAVX512(c *Call)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·softplusAVX512(SB), NOSPLIT, $16-8
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
+	MOVQ 80(AX), DX
+	SHLQ $0x06, DX
+	MOVQ 40(AX), BX
+	LEAQ (CX)(BX*4), BX
+	MOVQ BX, (SP)
+	MOVQ 64(AX), BX
+	LEAQ (CX)(BX*4), BX
+	MOVQ BX, 8(SP)
+	MOVQ 24(AX), CX
+
+row:
+	MOVQ (SP), BX
+	MOVQ 48(AX), SI
+	SHLQ $0x02, SI
+	ADDQ SI, (SP)
+	MOVQ 8(SP), SI
+	MOVQ 72(AX), DI
+	SHLQ $0x02, DI
+	ADDQ DI, 8(SP)
+	MOVQ 32(AX), DI
+	ADDQ $0x0f, DI
+	SHRQ $0x04, DI
+
+group:
+	VORPS        (SI), Z0, Z1
+	VMAXPS       Z1, Z2, Z1
+	VMOVUPS      Z3, Z21
+	VFMADD231PS  Z4, Z1, Z21
+	VSUBPS       Z3, Z21, Z22
+	VFNMADD231PS Z5, Z22, Z1
+	VFNMADD231PS Z6, Z22, Z1
+	VMOVUPS      Z7, Z22
+	VFMADD213PS  Z8, Z1, Z22
+	VFMADD213PS  Z9, Z1, Z22
+	VFMADD213PS  Z10, Z1, Z22
+	VFMADD213PS  Z11, Z1, Z22
+	VFMADD213PS  Z11, Z1, Z22
+	VPSLLD       $0x17, Z21, Z1
+	VMULPS       Z1, Z22, Z1
+	VMOVUPS      Z12, Z21
+	VFMADD213PS  Z13, Z1, Z21
+	VFMADD213PS  Z14, Z1, Z21
+	VFMADD213PS  Z15, Z1, Z21
+	VFMADD213PS  Z16, Z1, Z21
+	VFMADD213PS  Z17, Z1, Z21
+	VFMADD213PS  Z18, Z1, Z21
+	VFMADD213PS  Z19, Z1, Z21
+	VFMADD213PS  Z20, Z1, Z21
+	VXORPS       Z22, Z22, Z22
+	VMAXPS       (SI), Z22, Z22
+	VFMADD213PS  Z22, Z1, Z21
+	VMOVUPS      Z21, (BX)
 	ADDQ         $0x40, BX
 	ADDQ         DX, SI
 	DECQ         DI
@@ -4484,101 +4985,127 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_14<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+32(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+40(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+48(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_14<>+56(SB)/8, $0x3ba7f8dd3ba7f8dd
-GLOBL tableAVX512_14<>(SB), RODATA|NOPTR, $64
+constants:
+	VMOVUPS tableAVX512_13<>+0(SB), Z0
+	VMOVUPS tableAVX512_2<>+0(SB), Z2
+	VMOVUPS tableAVX512_4<>+0(SB), Z3
+	VMOVUPS tableAVX512_5<>+0(SB), Z4
+	VMOVUPS tableAVX512_6<>+0(SB), Z5
+	VMOVUPS tableAVX512_7<>+0(SB), Z6
+	VMOVUPS tableAVX512_8<>+0(SB), Z7
+	VMOVUPS tableAVX512_9<>+0(SB), Z8
+	VMOVUPS tableAVX512_10<>+0(SB), Z9
+	VMOVUPS tableAVX512_11<>+0(SB), Z10
+	VMOVUPS tableAVX512_12<>+0(SB), Z11
+	VMOVUPS tableAVX512_23<>+0(SB), Z12
+	VMOVUPS tableAVX512_24<>+0(SB), Z13
+	VMOVUPS tableAVX512_25<>+0(SB), Z14
+	VMOVUPS tableAVX512_26<>+0(SB), Z15
+	VMOVUPS tableAVX512_27<>+0(SB), Z16
+	VMOVUPS tableAVX512_28<>+0(SB), Z17
+	VMOVUPS tableAVX512_29<>+0(SB), Z18
+	VMOVUPS tableAVX512_30<>+0(SB), Z19
+	VMOVUPS tableAVX512_31<>+0(SB), Z20
+	JMP     body
 
-DATA tableAVX512_15<>+0(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+8(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+16(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+24(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+32(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+40(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+48(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_15<>+56(SB)/8, $0xbcee2cbcbcee2cbc
-GLOBL tableAVX512_15<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_23<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+32(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+40(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+48(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_23<>+56(SB)/8, $0x3ba7f8dd3ba7f8dd
+GLOBL tableAVX512_23<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_16<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+32(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+40(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+48(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_16<>+56(SB)/8, $0x3d9ec0c13d9ec0c1
-GLOBL tableAVX512_16<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_24<>+0(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+8(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+16(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+24(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+32(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+40(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+48(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+56(SB)/8, $0xbcee2cbcbcee2cbc
+GLOBL tableAVX512_24<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_17<>+0(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+8(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+16(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+24(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+32(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+40(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+48(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_17<>+56(SB)/8, $0xbe0b497abe0b497a
-GLOBL tableAVX512_17<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_25<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+32(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+40(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+48(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+56(SB)/8, $0x3d9ec0c13d9ec0c1
+GLOBL tableAVX512_25<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_18<>+0(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+8(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+16(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+24(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+32(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+40(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+48(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_18<>+56(SB)/8, $0x3e4358e63e4358e6
-GLOBL tableAVX512_18<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_26<>+0(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+8(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+16(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+24(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+32(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+40(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+48(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+56(SB)/8, $0xbe0b497abe0b497a
+GLOBL tableAVX512_26<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_19<>+0(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+8(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+16(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+24(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+32(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+40(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+48(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_19<>+56(SB)/8, $0xbe7e5082be7e5082
-GLOBL tableAVX512_19<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_27<>+0(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+8(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+16(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+24(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+32(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+40(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+48(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+56(SB)/8, $0x3e4358e63e4358e6
+GLOBL tableAVX512_27<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_20<>+0(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+8(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+16(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+24(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+32(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+40(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+48(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_20<>+56(SB)/8, $0x3eaa96ba3eaa96ba
-GLOBL tableAVX512_20<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_28<>+0(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+8(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+16(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+24(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+32(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+40(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+48(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+56(SB)/8, $0xbe7e5082be7e5082
+GLOBL tableAVX512_28<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_21<>+0(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+8(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+16(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+24(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+32(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+40(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+48(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_21<>+56(SB)/8, $0xbeffff46beffff46
-GLOBL tableAVX512_21<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_29<>+0(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+8(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+16(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+24(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+32(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+40(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+48(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+56(SB)/8, $0x3eaa96ba3eaa96ba
+GLOBL tableAVX512_29<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_22<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+24(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+32(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+40(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+48(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_22<>+56(SB)/8, $0x3f7fffff3f7fffff
-GLOBL tableAVX512_22<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_30<>+0(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+8(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+16(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+24(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+32(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+40(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+48(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_30<>+56(SB)/8, $0xbeffff46beffff46
+GLOBL tableAVX512_30<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_31<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+24(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+32(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+40(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+48(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_31<>+56(SB)/8, $0x3f7fffff3f7fffff
+GLOBL tableAVX512_31<>(SB), RODATA|NOPTR, $64
 
 // func lessAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·lessAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), DX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), CX
 	NEGQ CX
 	MOVQ $-1, BX
@@ -4634,11 +5161,17 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func drawAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·drawAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), DX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), CX
 	NEGQ CX
 	MOVQ $-1, BX
@@ -4677,27 +5210,24 @@ row:
 	SHRQ $0x04, R9
 
 group:
-	VMOVUPS      tableAVX512_13<>+0(SB), Z0
-	VXORPS       (R8), Z0, Z0
-	VMOVUPS      tableAVX512_2<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_3<>+0(SB), Z1
-	VMINPS       Z0, Z1, Z0
-	VMOVUPS      tableAVX512_4<>+0(SB), Z1
-	VFMADD231PS  tableAVX512_5<>+0(SB), Z0, Z1
-	VSUBPS       tableAVX512_4<>+0(SB), Z1, Z2
-	VFNMADD231PS tableAVX512_6<>+0(SB), Z2, Z0
-	VFNMADD231PS tableAVX512_7<>+0(SB), Z2, Z0
-	VMOVUPS      tableAVX512_8<>+0(SB), Z2
-	VFMADD213PS  tableAVX512_9<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_10<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_11<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VPSLLD       $0x17, Z1, Z0
-	VFMADD213PS  tableAVX512_12<>+0(SB), Z0, Z2
-	VMULPS       (DI), Z2, Z0
-	VCMPPS       $0x11, tableAVX512_12<>+0(SB), Z0, K1
+	VXORPS       (R8), Z0, Z1
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z1, Z3, Z1
+	VMOVUPS      Z4, Z13
+	VFMADD231PS  Z5, Z1, Z13
+	VSUBPS       Z4, Z13, Z14
+	VFNMADD231PS Z6, Z14, Z1
+	VFNMADD231PS Z7, Z14, Z1
+	VMOVUPS      Z8, Z14
+	VFMADD213PS  Z9, Z1, Z14
+	VFMADD213PS  Z10, Z1, Z14
+	VFMADD213PS  Z11, Z1, Z14
+	VFMADD213PS  Z12, Z1, Z14
+	VFMADD213PS  Z12, Z1, Z14
+	VPSLLD       $0x17, Z13, Z1
+	VFMADD213PS  Z12, Z1, Z14
+	VMULPS       (DI), Z14, Z1
+	VCMPPS       $0x11, Z12, Z1, K1
 	KMOVW        K1, (SI)
 	ADDQ         $0x02, SI
 	ADDQ         CX, DI
@@ -4713,11 +5243,29 @@ group:
 	VZEROUPPER
 	RET
 
+constants:
+	VMOVUPS tableAVX512_13<>+0(SB), Z0
+	VMOVUPS tableAVX512_2<>+0(SB), Z2
+	VMOVUPS tableAVX512_3<>+0(SB), Z3
+	VMOVUPS tableAVX512_4<>+0(SB), Z4
+	VMOVUPS tableAVX512_5<>+0(SB), Z5
+	VMOVUPS tableAVX512_6<>+0(SB), Z6
+	VMOVUPS tableAVX512_7<>+0(SB), Z7
+	VMOVUPS tableAVX512_8<>+0(SB), Z8
+	VMOVUPS tableAVX512_9<>+0(SB), Z9
+	VMOVUPS tableAVX512_10<>+0(SB), Z10
+	VMOVUPS tableAVX512_11<>+0(SB), Z11
+	VMOVUPS tableAVX512_12<>+0(SB), Z12
+	JMP     body
+
 // func unpackAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·unpackAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -4741,8 +5289,8 @@ row:
 
 group:
 	VPBROADCASTW (BX), Z0
-	VPSRLVD      tableAVX512_23<>+0(SB), Z0, Z0
-	VANDPS       tableAVX512_24<>+0(SB), Z0, Z0
+	VPSRLVD      tableAVX512_32<>+0(SB), Z0, Z0
+	VANDPS       Z1, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VMOVUPS      Z0, (DX)
 	ADDQ         $0x40, DX
@@ -4754,35 +5302,42 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_23<>+0(SB)/8, $0x0000000100000000
-DATA tableAVX512_23<>+8(SB)/8, $0x0000000300000002
-DATA tableAVX512_23<>+16(SB)/8, $0x0000000500000004
-DATA tableAVX512_23<>+24(SB)/8, $0x0000000700000006
-DATA tableAVX512_23<>+32(SB)/8, $0x0000000900000008
-DATA tableAVX512_23<>+40(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_23<>+48(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_23<>+56(SB)/8, $0x0000000f0000000e
-GLOBL tableAVX512_23<>(SB), RODATA|NOPTR, $64
+constants:
+	VMOVUPS tableAVX512_33<>+0(SB), Z1
+	JMP     body
 
-DATA tableAVX512_24<>+0(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+16(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+24(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+32(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+40(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+48(SB)/8, $0x0000000100000001
-DATA tableAVX512_24<>+56(SB)/8, $0x0000000100000001
-GLOBL tableAVX512_24<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_32<>+0(SB)/8, $0x0000000100000000
+DATA tableAVX512_32<>+8(SB)/8, $0x0000000300000002
+DATA tableAVX512_32<>+16(SB)/8, $0x0000000500000004
+DATA tableAVX512_32<>+24(SB)/8, $0x0000000700000006
+DATA tableAVX512_32<>+32(SB)/8, $0x0000000900000008
+DATA tableAVX512_32<>+40(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_32<>+48(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_32<>+56(SB)/8, $0x0000000f0000000e
+GLOBL tableAVX512_32<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_33<>+0(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+16(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+24(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+32(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+40(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+48(SB)/8, $0x0000000100000001
+DATA tableAVX512_33<>+56(SB)/8, $0x0000000100000001
+GLOBL tableAVX512_33<>(SB), RODATA|NOPTR, $64
 
 // func rowSumAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·rowSumAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_25<>+0(SB), BX
+	LEAQ tableAVX512_34<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -4804,117 +5359,124 @@ row:
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS tableAVX512_26<>+0(SB), Z0
+	VMOVUPS Z0, Z1
 	DECQ    DI
 	JZ      last
 
 group:
-	VADDPS (SI), Z0, Z0
+	VADDPS (SI), Z1, Z1
 	ADDQ   $0x40, SI
 	DECQ   DI
 	JNZ    group
 
 last:
-	VMOVUPS (BX), Z1
-	VANDPS  (SI), Z1, Z2
-	VANDNPS tableAVX512_26<>+0(SB), Z1, Z1
-	VORPS   Z2, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_27<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_28<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_29<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_30<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VADDPS  Z1, Z0, Z0
-	VMOVUPS Z0, (DX)
+	VMOVUPS (BX), Z2
+	VANDPS  (SI), Z2, Z3
+	VANDNPS Z0, Z2, Z2
+	VORPS   Z3, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_36<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_37<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_38<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_39<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, (DX)
 	DECQ    CX
 	JNZ     row
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_25<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+56(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_25<>+64(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+72(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+80(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+88(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+96(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+104(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+112(SB)/8, $0x0000000000000000
-DATA tableAVX512_25<>+120(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_25<>(SB), RODATA|NOPTR, $128
+constants:
+	VMOVUPS tableAVX512_35<>+0(SB), Z0
+	JMP     body
 
-DATA tableAVX512_26<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_26<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_26<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_34<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+56(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_34<>+64(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+72(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+80(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+88(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+96(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+104(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+112(SB)/8, $0x0000000000000000
+DATA tableAVX512_34<>+120(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_34<>(SB), RODATA|NOPTR, $128
 
-DATA tableAVX512_27<>+0(SB)/8, $0x0000000900000008
-DATA tableAVX512_27<>+8(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_27<>+16(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_27<>+24(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_27<>+32(SB)/8, $0x0000000100000000
-DATA tableAVX512_27<>+40(SB)/8, $0x0000000300000002
-DATA tableAVX512_27<>+48(SB)/8, $0x0000000500000004
-DATA tableAVX512_27<>+56(SB)/8, $0x0000000700000006
-GLOBL tableAVX512_27<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_35<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_35<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_35<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_28<>+0(SB)/8, $0x0000000500000004
-DATA tableAVX512_28<>+8(SB)/8, $0x0000000700000006
-DATA tableAVX512_28<>+16(SB)/8, $0x0000000100000000
-DATA tableAVX512_28<>+24(SB)/8, $0x0000000300000002
-DATA tableAVX512_28<>+32(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_28<>+40(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_28<>+48(SB)/8, $0x0000000900000008
-DATA tableAVX512_28<>+56(SB)/8, $0x0000000b0000000a
-GLOBL tableAVX512_28<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_36<>+0(SB)/8, $0x0000000900000008
+DATA tableAVX512_36<>+8(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_36<>+16(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_36<>+24(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_36<>+32(SB)/8, $0x0000000100000000
+DATA tableAVX512_36<>+40(SB)/8, $0x0000000300000002
+DATA tableAVX512_36<>+48(SB)/8, $0x0000000500000004
+DATA tableAVX512_36<>+56(SB)/8, $0x0000000700000006
+GLOBL tableAVX512_36<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_29<>+0(SB)/8, $0x0000000300000002
-DATA tableAVX512_29<>+8(SB)/8, $0x0000000100000000
-DATA tableAVX512_29<>+16(SB)/8, $0x0000000700000006
-DATA tableAVX512_29<>+24(SB)/8, $0x0000000500000004
-DATA tableAVX512_29<>+32(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_29<>+40(SB)/8, $0x0000000900000008
-DATA tableAVX512_29<>+48(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_29<>+56(SB)/8, $0x0000000d0000000c
-GLOBL tableAVX512_29<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_37<>+0(SB)/8, $0x0000000500000004
+DATA tableAVX512_37<>+8(SB)/8, $0x0000000700000006
+DATA tableAVX512_37<>+16(SB)/8, $0x0000000100000000
+DATA tableAVX512_37<>+24(SB)/8, $0x0000000300000002
+DATA tableAVX512_37<>+32(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_37<>+40(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_37<>+48(SB)/8, $0x0000000900000008
+DATA tableAVX512_37<>+56(SB)/8, $0x0000000b0000000a
+GLOBL tableAVX512_37<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_30<>+0(SB)/8, $0x0000000000000001
-DATA tableAVX512_30<>+8(SB)/8, $0x0000000200000003
-DATA tableAVX512_30<>+16(SB)/8, $0x0000000400000005
-DATA tableAVX512_30<>+24(SB)/8, $0x0000000600000007
-DATA tableAVX512_30<>+32(SB)/8, $0x0000000800000009
-DATA tableAVX512_30<>+40(SB)/8, $0x0000000a0000000b
-DATA tableAVX512_30<>+48(SB)/8, $0x0000000c0000000d
-DATA tableAVX512_30<>+56(SB)/8, $0x0000000e0000000f
-GLOBL tableAVX512_30<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_38<>+0(SB)/8, $0x0000000300000002
+DATA tableAVX512_38<>+8(SB)/8, $0x0000000100000000
+DATA tableAVX512_38<>+16(SB)/8, $0x0000000700000006
+DATA tableAVX512_38<>+24(SB)/8, $0x0000000500000004
+DATA tableAVX512_38<>+32(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_38<>+40(SB)/8, $0x0000000900000008
+DATA tableAVX512_38<>+48(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_38<>+56(SB)/8, $0x0000000d0000000c
+GLOBL tableAVX512_38<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_39<>+0(SB)/8, $0x0000000000000001
+DATA tableAVX512_39<>+8(SB)/8, $0x0000000200000003
+DATA tableAVX512_39<>+16(SB)/8, $0x0000000400000005
+DATA tableAVX512_39<>+24(SB)/8, $0x0000000600000007
+DATA tableAVX512_39<>+32(SB)/8, $0x0000000800000009
+DATA tableAVX512_39<>+40(SB)/8, $0x0000000a0000000b
+DATA tableAVX512_39<>+48(SB)/8, $0x0000000c0000000d
+DATA tableAVX512_39<>+56(SB)/8, $0x0000000e0000000f
+GLOBL tableAVX512_39<>(SB), RODATA|NOPTR, $64
 
 // func rowMaxAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·rowMaxAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_25<>+0(SB), BX
+	LEAQ tableAVX512_34<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -4936,59 +5498,66 @@ row:
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS tableAVX512_31<>+0(SB), Z0
+	VMOVUPS Z0, Z1
 	DECQ    DI
 	JZ      last
 
 group:
-	VMAXPS (SI), Z0, Z0
+	VMAXPS (SI), Z1, Z1
 	ADDQ   $0x40, SI
 	DECQ   DI
 	JNZ    group
 
 last:
-	VMOVUPS (BX), Z1
-	VANDPS  (SI), Z1, Z2
-	VANDNPS tableAVX512_31<>+0(SB), Z1, Z1
-	VORPS   Z2, Z1, Z1
-	VMAXPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_27<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VMAXPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_28<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VMAXPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_29<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VMAXPS  Z1, Z0, Z0
-	VMOVUPS tableAVX512_30<>+0(SB), Z1
-	VPERMPS Z0, Z1, Z1
-	VMAXPS  Z1, Z0, Z0
-	VMOVUPS Z0, (DX)
+	VMOVUPS (BX), Z2
+	VANDPS  (SI), Z2, Z3
+	VANDNPS Z0, Z2, Z2
+	VORPS   Z3, Z2, Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_36<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_37<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_38<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS tableAVX512_39<>+0(SB), Z2
+	VPERMPS Z1, Z2, Z2
+	VMAXPS  Z2, Z1, Z1
+	VMOVUPS Z1, (DX)
 	DECQ    CX
 	JNZ     row
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_31<>+0(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+8(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+16(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+24(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+32(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+40(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+48(SB)/8, $0xff800000ff800000
-DATA tableAVX512_31<>+56(SB)/8, $0xff800000ff800000
-GLOBL tableAVX512_31<>(SB), RODATA|NOPTR, $64
+constants:
+	VMOVUPS tableAVX512_40<>+0(SB), Z0
+	JMP     body
+
+DATA tableAVX512_40<>+0(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+8(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+16(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+24(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+32(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+40(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+48(SB)/8, $0xff800000ff800000
+DATA tableAVX512_40<>+56(SB)/8, $0xff800000ff800000
+GLOBL tableAVX512_40<>(SB), RODATA|NOPTR, $64
 
 // func cumSumAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·cumSumAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_25<>+0(SB), BX
+	LEAQ tableAVX512_34<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -5018,15 +5587,15 @@ group:
 	VADDPS  Z2, Z1, Z1
 	VPSLLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_32<>+0(SB), Z2
+	VMOVUPS tableAVX512_41<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_33<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_42<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_34<>+0(SB), Z2
+	VMOVUPS tableAVX512_43<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_35<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_44<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_36<>+0(SB), Z2
+	VMOVUPS tableAVX512_45<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -5040,65 +5609,71 @@ group:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_32<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_32<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_32<>+16(SB)/8, $0x0000000300000003
-DATA tableAVX512_32<>+24(SB)/8, $0x0000000300000003
-DATA tableAVX512_32<>+32(SB)/8, $0x0000000700000007
-DATA tableAVX512_32<>+40(SB)/8, $0x0000000700000007
-DATA tableAVX512_32<>+48(SB)/8, $0x0000000b0000000b
-DATA tableAVX512_32<>+56(SB)/8, $0x0000000b0000000b
-GLOBL tableAVX512_32<>(SB), RODATA|NOPTR, $64
+constants:
+	JMP body
 
-DATA tableAVX512_33<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_33<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_33<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_33<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_33<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_33<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_33<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_33<>+56(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX512_33<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_41<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_41<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_41<>+16(SB)/8, $0x0000000300000003
+DATA tableAVX512_41<>+24(SB)/8, $0x0000000300000003
+DATA tableAVX512_41<>+32(SB)/8, $0x0000000700000007
+DATA tableAVX512_41<>+40(SB)/8, $0x0000000700000007
+DATA tableAVX512_41<>+48(SB)/8, $0x0000000b0000000b
+DATA tableAVX512_41<>+56(SB)/8, $0x0000000b0000000b
+GLOBL tableAVX512_41<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_34<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+32(SB)/8, $0x0000000700000007
-DATA tableAVX512_34<>+40(SB)/8, $0x0000000700000007
-DATA tableAVX512_34<>+48(SB)/8, $0x0000000700000007
-DATA tableAVX512_34<>+56(SB)/8, $0x0000000700000007
-GLOBL tableAVX512_34<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_42<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+56(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX512_42<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_35<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_35<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_35<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_35<>+56(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX512_35<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_43<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_43<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_43<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_43<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_43<>+32(SB)/8, $0x0000000700000007
+DATA tableAVX512_43<>+40(SB)/8, $0x0000000700000007
+DATA tableAVX512_43<>+48(SB)/8, $0x0000000700000007
+DATA tableAVX512_43<>+56(SB)/8, $0x0000000700000007
+GLOBL tableAVX512_43<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_36<>+0(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+8(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+16(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+24(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+32(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+40(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_36<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_36<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_44<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+56(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX512_44<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_45<>+0(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+8(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+16(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+24(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+32(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+40(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_45<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_45<>(SB), RODATA|NOPTR, $64
 
 // func tailSumAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
 TEXT ·tailSumAVX512(SB), NOSPLIT, $16-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_25<>+0(SB), BX
+	LEAQ tableAVX512_34<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -5133,15 +5708,15 @@ row:
 	VADDPS  Z2, Z1, Z1
 	VPSRLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_37<>+0(SB), Z2
+	VMOVUPS tableAVX512_46<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_38<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_47<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_39<>+0(SB), Z2
+	VMOVUPS tableAVX512_48<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_40<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_49<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_26<>+0(SB), Z2
+	VMOVUPS tableAVX512_35<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -5157,15 +5732,15 @@ group:
 	VADDPS  Z2, Z1, Z1
 	VPSRLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_37<>+0(SB), Z2
+	VMOVUPS tableAVX512_46<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_38<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_47<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_39<>+0(SB), Z2
+	VMOVUPS tableAVX512_48<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_40<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_49<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_26<>+0(SB), Z2
+	VMOVUPS tableAVX512_35<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -5181,51 +5756,57 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_37<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX512_37<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX512_37<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_37<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_37<>+32(SB)/8, $0x0000000c0000000c
-DATA tableAVX512_37<>+40(SB)/8, $0x0000000c0000000c
-DATA tableAVX512_37<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_37<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_37<>(SB), RODATA|NOPTR, $64
+constants:
+	JMP body
 
-DATA tableAVX512_38<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_38<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_38<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_38<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_38<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_38<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_38<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_38<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_38<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_46<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX512_46<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX512_46<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_46<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_46<>+32(SB)/8, $0x0000000c0000000c
+DATA tableAVX512_46<>+40(SB)/8, $0x0000000c0000000c
+DATA tableAVX512_46<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_46<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_46<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_39<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX512_39<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX512_39<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_39<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_39<>+32(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_39<>+40(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_39<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_39<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_39<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_47<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_47<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_47<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_47<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_47<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_47<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_47<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_47<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_47<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_40<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_40<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_40<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_40<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_40<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_40<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_40<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_40<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_40<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_48<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX512_48<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX512_48<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_48<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_48<>+32(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_48<>+40(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_48<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_48<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_48<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_49<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_49<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_49<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_49<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_49<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_49<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_49<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_49<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_49<>(SB), RODATA|NOPTR, $64
 
 // func uniformAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·uniformAVX512(SB), NOSPLIT, $8-8
-	MOVQ         c+0(FP), AX
-	MOVQ         (AX), CX
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	VPBROADCASTD 268(AX), Z0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5240,175 +5821,270 @@ row:
 	MOVQ    32(AX), BX
 	ADDQ    $0x0f, BX
 	SHRQ    $0x04, BX
-	VMOVUPS tableAVX512_41<>+0(SB), Z1
+	VMOVUPS tableAVX512_50<>+0(SB), Z1
 
 groups:
 	VMOVUPS      Z1, Z2
 	VMOVUPS      Z0, Z3
 	VPBROADCASTD 272(AX), Z4
 	VPBROADCASTD 276(AX), Z5
-	VPADDD       tableAVX512_42<>+0(SB), Z1, Z1
-	VPBROADCASTD 280(AX), Z6
-	VPBROADCASTD 284(AX), Z7
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z2, Z2
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z4, Z4
-	VPSRLQ       $0x20, Z4, Z8
-	VPTERNLOGD   $0x96, Z6, Z3, Z8
+	VPADDD       Z6, Z1, Z1
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z0, Z8
+	VPBROADCASTD 272(AX), Z9
+	VPBROADCASTD 276(AX), Z10
+	VPADDD       Z6, Z1, Z1
+	VPBROADCASTD 280(AX), Z11
+	VPBROADCASTD 284(AX), Z12
+	VPMULUDQ     Z13, Z2, Z2
+	VPMULUDQ     Z14, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z17
+	VPTERNLOGD   $0x96, Z11, Z3, Z17
 	VPSRLQ       $0x20, Z2, Z3
-	VPTERNLOGD   $0x96, Z7, Z5, Z3
-	VPBROADCASTD 288(AX), Z5
-	VPBROADCASTD 292(AX), Z6
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z7
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z3, Z3
-	VPSRLQ       $0x20, Z3, Z8
-	VPTERNLOGD   $0x96, Z5, Z4, Z8
-	VPSRLQ       $0x20, Z7, Z4
-	VPTERNLOGD   $0x96, Z6, Z2, Z4
-	VPBROADCASTD 296(AX), Z2
-	VPBROADCASTD 300(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z6
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z4, Z4
-	VPSRLQ       $0x20, Z4, Z8
-	VPTERNLOGD   $0x96, Z2, Z3, Z8
-	VPSRLQ       $0x20, Z6, Z2
-	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 304(AX), Z3
-	VPBROADCASTD 308(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z7
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z2, Z2
-	VPSRLQ       $0x20, Z2, Z8
-	VPTERNLOGD   $0x96, Z3, Z4, Z8
-	VPSRLQ       $0x20, Z7, Z3
-	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 312(AX), Z4
-	VPBROADCASTD 316(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z6
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z3, Z3
-	VPSRLQ       $0x20, Z3, Z8
-	VPTERNLOGD   $0x96, Z4, Z2, Z8
-	VPSRLQ       $0x20, Z6, Z2
-	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 320(AX), Z4
-	VPBROADCASTD 324(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z7
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z2, Z2
-	VPSRLQ       $0x20, Z2, Z8
-	VPTERNLOGD   $0x96, Z4, Z3, Z8
-	VPSRLQ       $0x20, Z7, Z3
-	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 328(AX), Z4
-	VPBROADCASTD 332(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z6
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z3, Z3
-	VPSRLQ       $0x20, Z3, Z8
-	VPTERNLOGD   $0x96, Z4, Z2, Z8
-	VPSRLQ       $0x20, Z6, Z2
-	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 336(AX), Z4
-	VPBROADCASTD 340(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z7
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z2, Z2
-	VPSRLQ       $0x20, Z2, Z8
-	VPTERNLOGD   $0x96, Z4, Z3, Z8
-	VPSRLQ       $0x20, Z7, Z3
-	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VPBROADCASTD 344(AX), Z4
-	VPBROADCASTD 348(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z6
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z3, Z3
-	VPSRLQ       $0x20, Z3, Z8
-	VPTERNLOGD   $0x96, Z4, Z2, Z8
-	VPSRLQ       $0x20, Z6, Z2
-	VPTERNLOGD   $0x96, Z5, Z7, Z2
-	VPBROADCASTD 352(AX), Z4
-	VPBROADCASTD 356(AX), Z5
-	VPMULUDQ     tableAVX512_43<>+0(SB), Z8, Z7
-	VPMULUDQ     tableAVX512_44<>+0(SB), Z2, Z2
-	VPSRLQ       $0x20, Z2, Z8
-	VPTERNLOGD   $0x96, Z4, Z3, Z8
-	VPSRLQ       $0x20, Z7, Z3
-	VPTERNLOGD   $0x96, Z5, Z6, Z3
-	VSHUFPS      $0x88, Z2, Z8, Z2
+	VPTERNLOGD   $0x96, Z12, Z5, Z3
+	VPMULUDQ     Z13, Z7, Z5
+	VPMULUDQ     Z14, Z9, Z7
+	VPSRLQ       $0x20, Z7, Z9
+	VPTERNLOGD   $0x96, Z11, Z8, Z9
+	VPSRLQ       $0x20, Z5, Z8
+	VPTERNLOGD   $0x96, Z12, Z10, Z8
+	VPBROADCASTD 288(AX), Z10
+	VPBROADCASTD 292(AX), Z11
+	VPMULUDQ     Z13, Z17, Z12
+	VPMULUDQ     Z14, Z3, Z3
+	VPSRLQ       $0x20, Z3, Z17
+	VPTERNLOGD   $0x96, Z10, Z4, Z17
+	VPSRLQ       $0x20, Z12, Z4
+	VPTERNLOGD   $0x96, Z11, Z2, Z4
+	VPMULUDQ     Z13, Z9, Z2
+	VPMULUDQ     Z14, Z8, Z8
+	VPSRLQ       $0x20, Z8, Z9
+	VPTERNLOGD   $0x96, Z10, Z7, Z9
+	VPSRLQ       $0x20, Z2, Z7
+	VPTERNLOGD   $0x96, Z11, Z5, Z7
+	VPBROADCASTD 296(AX), Z5
+	VPBROADCASTD 300(AX), Z10
+	VPMULUDQ     Z13, Z17, Z11
+	VPMULUDQ     Z14, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z17
+	VPTERNLOGD   $0x96, Z5, Z3, Z17
+	VPSRLQ       $0x20, Z11, Z3
+	VPTERNLOGD   $0x96, Z10, Z12, Z3
+	VPMULUDQ     Z13, Z9, Z9
+	VPMULUDQ     Z14, Z7, Z7
+	VPSRLQ       $0x20, Z7, Z12
+	VPTERNLOGD   $0x96, Z5, Z8, Z12
+	VPSRLQ       $0x20, Z9, Z5
+	VPTERNLOGD   $0x96, Z10, Z2, Z5
+	VPBROADCASTD 304(AX), Z2
+	VPBROADCASTD 308(AX), Z8
+	VPMULUDQ     Z13, Z17, Z10
+	VPMULUDQ     Z14, Z3, Z3
+	VPSRLQ       $0x20, Z3, Z17
+	VPTERNLOGD   $0x96, Z2, Z4, Z17
+	VPSRLQ       $0x20, Z10, Z4
+	VPTERNLOGD   $0x96, Z8, Z11, Z4
+	VPMULUDQ     Z13, Z12, Z11
+	VPMULUDQ     Z14, Z5, Z5
+	VPSRLQ       $0x20, Z5, Z12
+	VPTERNLOGD   $0x96, Z2, Z7, Z12
+	VPSRLQ       $0x20, Z11, Z2
+	VPTERNLOGD   $0x96, Z8, Z9, Z2
+	VPBROADCASTD 312(AX), Z7
+	VPBROADCASTD 316(AX), Z8
+	VPMULUDQ     Z13, Z17, Z9
+	VPMULUDQ     Z14, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z17
+	VPTERNLOGD   $0x96, Z7, Z3, Z17
+	VPSRLQ       $0x20, Z9, Z3
+	VPTERNLOGD   $0x96, Z8, Z10, Z3
+	VPMULUDQ     Z13, Z12, Z10
+	VPMULUDQ     Z14, Z2, Z2
+	VPSRLQ       $0x20, Z2, Z12
+	VPTERNLOGD   $0x96, Z7, Z5, Z12
+	VPSRLQ       $0x20, Z10, Z5
+	VPTERNLOGD   $0x96, Z8, Z11, Z5
+	VPBROADCASTD 320(AX), Z7
+	VPBROADCASTD 324(AX), Z8
+	VPMULUDQ     Z13, Z17, Z11
+	VPMULUDQ     Z14, Z3, Z3
+	VPSRLQ       $0x20, Z3, Z17
+	VPTERNLOGD   $0x96, Z7, Z4, Z17
+	VPSRLQ       $0x20, Z11, Z4
+	VPTERNLOGD   $0x96, Z8, Z9, Z4
+	VPMULUDQ     Z13, Z12, Z9
+	VPMULUDQ     Z14, Z5, Z5
+	VPSRLQ       $0x20, Z5, Z12
+	VPTERNLOGD   $0x96, Z7, Z2, Z12
+	VPSRLQ       $0x20, Z9, Z2
+	VPTERNLOGD   $0x96, Z8, Z10, Z2
+	VPBROADCASTD 328(AX), Z7
+	VPBROADCASTD 332(AX), Z8
+	VPMULUDQ     Z13, Z17, Z10
+	VPMULUDQ     Z14, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z17
+	VPTERNLOGD   $0x96, Z7, Z3, Z17
+	VPSRLQ       $0x20, Z10, Z3
+	VPTERNLOGD   $0x96, Z8, Z11, Z3
+	VPMULUDQ     Z13, Z12, Z11
+	VPMULUDQ     Z14, Z2, Z2
+	VPSRLQ       $0x20, Z2, Z12
+	VPTERNLOGD   $0x96, Z7, Z5, Z12
+	VPSRLQ       $0x20, Z11, Z5
+	VPTERNLOGD   $0x96, Z8, Z9, Z5
+	VPBROADCASTD 336(AX), Z7
+	VPBROADCASTD 340(AX), Z8
+	VPMULUDQ     Z13, Z17, Z9
+	VPMULUDQ     Z14, Z3, Z3
+	VPSRLQ       $0x20, Z3, Z17
+	VPTERNLOGD   $0x96, Z7, Z4, Z17
+	VPSRLQ       $0x20, Z9, Z4
+	VPTERNLOGD   $0x96, Z8, Z10, Z4
+	VPMULUDQ     Z13, Z12, Z10
+	VPMULUDQ     Z14, Z5, Z5
+	VPSRLQ       $0x20, Z5, Z12
+	VPTERNLOGD   $0x96, Z7, Z2, Z12
+	VPSRLQ       $0x20, Z10, Z2
+	VPTERNLOGD   $0x96, Z8, Z11, Z2
+	VPBROADCASTD 344(AX), Z7
+	VPBROADCASTD 348(AX), Z8
+	VPMULUDQ     Z13, Z17, Z11
+	VPMULUDQ     Z14, Z4, Z4
+	VPSRLQ       $0x20, Z4, Z17
+	VPTERNLOGD   $0x96, Z7, Z3, Z17
+	VPSRLQ       $0x20, Z11, Z3
+	VPTERNLOGD   $0x96, Z8, Z9, Z3
+	VPMULUDQ     Z13, Z12, Z9
+	VPMULUDQ     Z14, Z2, Z2
+	VPSRLQ       $0x20, Z2, Z12
+	VPTERNLOGD   $0x96, Z7, Z5, Z12
+	VPSRLQ       $0x20, Z9, Z5
+	VPTERNLOGD   $0x96, Z8, Z10, Z5
+	VPBROADCASTD 352(AX), Z7
+	VPBROADCASTD 356(AX), Z8
+	VPMULUDQ     Z13, Z17, Z10
+	VPMULUDQ     Z14, Z3, Z3
+	VPSRLQ       $0x20, Z3, Z17
+	VPTERNLOGD   $0x96, Z7, Z4, Z17
+	VPSRLQ       $0x20, Z10, Z4
+	VPTERNLOGD   $0x96, Z8, Z11, Z4
+	VPMULUDQ     Z13, Z12, Z11
+	VPMULUDQ     Z14, Z5, Z5
+	VPSRLQ       $0x20, Z5, Z12
+	VPTERNLOGD   $0x96, Z7, Z2, Z12
+	VPSRLQ       $0x20, Z11, Z2
+	VPTERNLOGD   $0x96, Z8, Z9, Z2
+	VSHUFPS      $0x88, Z3, Z17, Z3
+	VPSHUFD      $0xd8, Z3, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z15, Z3, Z3
+	VMOVUPS      Z3, (DX)
+	ADDQ         $0x40, DX
+	DECQ         BX
+	JZ           done
+	VSHUFPS      $0x88, Z10, Z4, Z3
+	VPSHUFD      $0xd8, Z3, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z15, Z3, Z3
+	VMOVUPS      Z3, (DX)
+	ADDQ         $0x40, DX
+	DECQ         BX
+	JZ           done
+	VSHUFPS      $0x88, Z5, Z12, Z3
+	VPSHUFD      $0xd8, Z3, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z15, Z3, Z3
+	VMOVUPS      Z3, (DX)
+	ADDQ         $0x40, DX
+	DECQ         BX
+	JZ           done
+	VSHUFPS      $0x88, Z11, Z2, Z2
 	VPSHUFD      $0xd8, Z2, Z2
 	VPSRLD       $0x08, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
-	VMULPS       tableAVX512_45<>+0(SB), Z2, Z2
+	VMULPS       Z15, Z2, Z2
 	VMOVUPS      Z2, (DX)
 	ADDQ         $0x40, DX
 	DECQ         BX
 	JZ           done
-	VSHUFPS      $0x88, Z7, Z3, Z2
-	VPSHUFD      $0xd8, Z2, Z2
-	VPSRLD       $0x08, Z2, Z2
-	VCVTDQ2PS    Z2, Z2
-	VMULPS       tableAVX512_45<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (DX)
-	ADDQ         $0x40, DX
-	DECQ         BX
-	JNZ          groups
+	JMP          groups
 
 done:
-	VPADDD tableAVX512_24<>+0(SB), Z0, Z0
+	VPADDD Z16, Z0, Z0
 	DECQ   CX
 	JNZ    row
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_41<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_41<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX512_41<>+16(SB)/8, $0x0000000200000002
-DATA tableAVX512_41<>+24(SB)/8, $0x0000000300000003
-DATA tableAVX512_41<>+32(SB)/8, $0x0000000400000004
-DATA tableAVX512_41<>+40(SB)/8, $0x0000000500000005
-DATA tableAVX512_41<>+48(SB)/8, $0x0000000600000006
-DATA tableAVX512_41<>+56(SB)/8, $0x0000000700000007
-GLOBL tableAVX512_41<>(SB), RODATA|NOPTR, $64
+constants:
+	VMOVUPS tableAVX512_51<>+0(SB), Z6
+	VMOVUPS tableAVX512_52<>+0(SB), Z13
+	VMOVUPS tableAVX512_53<>+0(SB), Z14
+	VMOVUPS tableAVX512_54<>+0(SB), Z15
+	VMOVUPS tableAVX512_33<>+0(SB), Z16
+	JMP     body
 
-DATA tableAVX512_42<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+32(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+40(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+48(SB)/8, $0x0000000800000008
-DATA tableAVX512_42<>+56(SB)/8, $0x0000000800000008
-GLOBL tableAVX512_42<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_50<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_50<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX512_50<>+16(SB)/8, $0x0000000200000002
+DATA tableAVX512_50<>+24(SB)/8, $0x0000000300000003
+DATA tableAVX512_50<>+32(SB)/8, $0x0000000400000004
+DATA tableAVX512_50<>+40(SB)/8, $0x0000000500000005
+DATA tableAVX512_50<>+48(SB)/8, $0x0000000600000006
+DATA tableAVX512_50<>+56(SB)/8, $0x0000000700000007
+GLOBL tableAVX512_50<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_43<>+0(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+8(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+16(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+24(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+32(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+40(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+48(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_43<>+56(SB)/8, $0xd2511f53d2511f53
-GLOBL tableAVX512_43<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_51<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+32(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+40(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+48(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+56(SB)/8, $0x0000000800000008
+GLOBL tableAVX512_51<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_44<>+0(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+8(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+16(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+24(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+32(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+40(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+48(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_44<>+56(SB)/8, $0xcd9e8d57cd9e8d57
-GLOBL tableAVX512_44<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_52<>+0(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+8(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+16(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+24(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+32(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+40(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+48(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_52<>+56(SB)/8, $0xd2511f53d2511f53
+GLOBL tableAVX512_52<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_45<>+0(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+8(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+16(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+24(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+32(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+40(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+48(SB)/8, $0x3380000033800000
-DATA tableAVX512_45<>+56(SB)/8, $0x3380000033800000
-GLOBL tableAVX512_45<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_53<>+0(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+8(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+16(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+24(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+32(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+40(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+48(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_53<>+56(SB)/8, $0xcd9e8d57cd9e8d57
+GLOBL tableAVX512_53<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_54<>+0(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+8(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+16(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+24(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+32(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+40(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+48(SB)/8, $0x3380000033800000
+DATA tableAVX512_54<>+56(SB)/8, $0x3380000033800000
+GLOBL tableAVX512_54<>(SB), RODATA|NOPTR, $64
 
 // func narrowAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·narrowAVX512(SB), NOSPLIT, $24-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -5441,7 +6117,7 @@ groups:
 	VMOVUPS   (BX), Z0
 	VMULPS    (SI), Z0, Z0
 	VCVTPS2DQ Z0, Z0
-	VANDPS    tableAVX512_46<>+0(SB), Z0, Z0
+	VANDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, (DX)
 	ADDQ      $0x40, BX
 	ADDQ      $0x40, SI
@@ -5465,21 +6141,28 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_46<>+0(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+8(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+16(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+24(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+32(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+40(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+48(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_46<>+56(SB)/8, $0x0000ffff0000ffff
-GLOBL tableAVX512_46<>(SB), RODATA|NOPTR, $64
+constants:
+	VMOVUPS tableAVX512_55<>+0(SB), Z1
+	JMP     body
+
+DATA tableAVX512_55<>+0(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+8(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+16(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+24(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+32(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+40(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+48(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_55<>+56(SB)/8, $0x0000ffff0000ffff
+GLOBL tableAVX512_55<>(SB), RODATA|NOPTR, $64
 
 // func widenAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·widenAVX512(SB), NOSPLIT, $32-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ DX, (SP)
@@ -5547,11 +6230,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func sparseAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·sparseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ 96(AX), BX
@@ -5596,6 +6285,8 @@ of8_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z8
+	VPSRAD       $0x10, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
 	VFMADD231PS  (AX), Z8, Z0
 	VFMADD231PS  64(AX), Z8, Z1
 	VFMADD231PS  128(AX), Z8, Z2
@@ -5656,6 +6347,8 @@ of7_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z7
+	VPSRAD       $0x10, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
 	VFMADD231PS  (AX), Z7, Z0
 	VFMADD231PS  64(AX), Z7, Z1
 	VFMADD231PS  128(AX), Z7, Z2
@@ -5713,6 +6406,8 @@ of6_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z6
+	VPSRAD       $0x10, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
 	VFMADD231PS  (AX), Z6, Z0
 	VFMADD231PS  64(AX), Z6, Z1
 	VFMADD231PS  128(AX), Z6, Z2
@@ -5767,6 +6462,8 @@ of5_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z5
+	VPSRAD       $0x10, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
 	VFMADD231PS  (AX), Z5, Z0
 	VFMADD231PS  64(AX), Z5, Z1
 	VFMADD231PS  128(AX), Z5, Z2
@@ -5818,6 +6515,8 @@ of4_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z4
+	VPSRAD       $0x10, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
 	VFMADD231PS  (AX), Z4, Z0
 	VFMADD231PS  64(AX), Z4, Z1
 	VFMADD231PS  128(AX), Z4, Z2
@@ -5866,6 +6565,8 @@ of3_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z3
+	VPSRAD       $0x10, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
 	VFMADD231PS  (AX), Z3, Z0
 	VFMADD231PS  64(AX), Z3, Z1
 	VFMADD231PS  128(AX), Z3, Z2
@@ -5911,6 +6612,8 @@ of2_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z2
+	VPSRAD       $0x10, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
 	VFMADD231PS  (AX), Z2, Z0
 	VFMADD231PS  64(AX), Z2, Z1
 	INCQ         R11
@@ -5953,6 +6656,8 @@ of1_term:
 	IMULQ        BX, AX
 	ADDQ         DX, AX
 	VBROADCASTSS (R9)(R11*4), Z1
+	VPSRAD       $0x10, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
 	VFMADD231PS  (AX), Z1, Z0
 	INCQ         R11
 	CMPQ         R11, R12
@@ -5975,11 +6680,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func sparseShortsAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512F
 TEXT ·sparseShortsAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ 88(AX), DX
 	LEAQ (CX)(DX*4), DX
 	MOVQ 96(AX), BX
@@ -6023,9 +6734,7 @@ of8_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z8
-	VPSRAW       $0x0f, Z8, Z8
-	VORPS        tableAVX512_47<>+0(SB), Z8, Z8
+	VBROADCASTSS (R9)(R11*4), Z8
 	VPMULLW      (AX), Z8, Z9
 	VPADDW       Z9, Z0, Z0
 	VPMULLW      64(AX), Z8, Z9
@@ -6093,9 +6802,7 @@ of7_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z7
-	VPSRAW       $0x0f, Z7, Z7
-	VORPS        tableAVX512_47<>+0(SB), Z7, Z7
+	VBROADCASTSS (R9)(R11*4), Z7
 	VPMULLW      (AX), Z7, Z8
 	VPADDW       Z8, Z0, Z0
 	VPMULLW      64(AX), Z7, Z8
@@ -6159,9 +6866,7 @@ of6_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z6
-	VPSRAW       $0x0f, Z6, Z6
-	VORPS        tableAVX512_47<>+0(SB), Z6, Z6
+	VBROADCASTSS (R9)(R11*4), Z6
 	VPMULLW      (AX), Z6, Z7
 	VPADDW       Z7, Z0, Z0
 	VPMULLW      64(AX), Z6, Z7
@@ -6221,9 +6926,7 @@ of5_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z5
-	VPSRAW       $0x0f, Z5, Z5
-	VORPS        tableAVX512_47<>+0(SB), Z5, Z5
+	VBROADCASTSS (R9)(R11*4), Z5
 	VPMULLW      (AX), Z5, Z6
 	VPADDW       Z6, Z0, Z0
 	VPMULLW      64(AX), Z5, Z6
@@ -6279,9 +6982,7 @@ of4_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z4
-	VPSRAW       $0x0f, Z4, Z4
-	VORPS        tableAVX512_47<>+0(SB), Z4, Z4
+	VBROADCASTSS (R9)(R11*4), Z4
 	VPMULLW      (AX), Z4, Z5
 	VPADDW       Z5, Z0, Z0
 	VPMULLW      64(AX), Z4, Z5
@@ -6333,9 +7034,7 @@ of3_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z3
-	VPSRAW       $0x0f, Z3, Z3
-	VORPS        tableAVX512_47<>+0(SB), Z3, Z3
+	VBROADCASTSS (R9)(R11*4), Z3
 	VPMULLW      (AX), Z3, Z4
 	VPADDW       Z4, Z0, Z0
 	VPMULLW      64(AX), Z3, Z4
@@ -6383,9 +7082,7 @@ of2_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z2
-	VPSRAW       $0x0f, Z2, Z2
-	VORPS        tableAVX512_47<>+0(SB), Z2, Z2
+	VBROADCASTSS (R9)(R11*4), Z2
 	VPMULLW      (AX), Z2, Z3
 	VPADDW       Z3, Z0, Z0
 	VPMULLW      64(AX), Z2, Z2
@@ -6429,9 +7126,7 @@ of1_term:
 	MOVL         (R8)(R11*4), AX
 	IMULQ        BX, AX
 	ADDQ         DX, AX
-	VPBROADCASTW 2(R9)(R11*4), Z1
-	VPSRAW       $0x0f, Z1, Z1
-	VORPS        tableAVX512_47<>+0(SB), Z1, Z1
+	VBROADCASTSS (R9)(R11*4), Z1
 	VPMULLW      (AX), Z1, Z1
 	VPADDW       Z1, Z0, Z0
 	INCQ         R11
@@ -6455,1045 +7150,1671 @@ done:
 	VZEROUPPER
 	RET
 
-DATA tableAVX512_47<>+0(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+8(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+16(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+24(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+32(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+40(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+48(SB)/8, $0x0001000100010001
-DATA tableAVX512_47<>+56(SB)/8, $0x0001000100010001
-GLOBL tableAVX512_47<>(SB), RODATA|NOPTR, $64
+constants:
+	JMP body
 
 // func denseAVX512(c *Call)
 // Requires: AVX, AVX512F
-TEXT ·denseAVX512(SB), NOSPLIT, $96-8
+TEXT ·denseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
-	MOVQ 24(AX), DX
-	CMPQ DX, $0x0c
-	JNE  of12_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, (SP)
+	JMP  constants
 
-of12_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z8
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z9
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z10
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z11
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	LEAQ    (R8)(SI*2), R9
-	ADDQ    SI, R9
-	MOVQ    88(AX), R10
-	LEAQ    (CX)(R10*4), R10
-	MOVQ    96(AX), R11
-	SHLQ    $0x02, R11
-	ADDQ    DX, R10
-	MOVQ    136(AX), R12
-
-of12_depth:
-	VMOVUPS      (R10), Z12
-	VBROADCASTSS (BX), Z13
-	VFMADD231PS  Z12, Z13, Z0
-	VBROADCASTSS (BX)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z1
-	VBROADCASTSS (BX)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z2
-	VBROADCASTSS (DI), Z13
-	VFMADD231PS  Z12, Z13, Z3
-	VBROADCASTSS (DI)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z4
-	VBROADCASTSS (DI)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z5
-	VBROADCASTSS (R8), Z13
-	VFMADD231PS  Z12, Z13, Z6
-	VBROADCASTSS (R8)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z7
-	VBROADCASTSS (R8)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z8
-	VBROADCASTSS (R9), Z13
-	VFMADD231PS  Z12, Z13, Z9
-	VBROADCASTSS (R9)(SI*1), Z13
-	VFMADD231PS  Z12, Z13, Z10
-	VBROADCASTSS (R9)(SI*2), Z13
-	VFMADD231PS  Z12, Z13, Z11
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         $0x04, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNZ          of12_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z7, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z8, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z9, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z10, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z11, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         (SP)
-	JNZ          of12_group
-	JMP          done
-
-of12_not:
-	CMPQ DX, $0x0b
-	JNE  of11_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 8(SP)
-
-of11_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z8
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z9
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z10
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	LEAQ    (R8)(SI*2), R9
-	ADDQ    SI, R9
-	MOVQ    88(AX), R10
-	LEAQ    (CX)(R10*4), R10
-	MOVQ    96(AX), R11
-	SHLQ    $0x02, R11
-	ADDQ    DX, R10
-	MOVQ    136(AX), R12
-
-of11_depth:
-	VMOVUPS      (R10), Z11
-	VBROADCASTSS (BX), Z12
-	VFMADD231PS  Z11, Z12, Z0
-	VBROADCASTSS (BX)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z1
-	VBROADCASTSS (BX)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z2
-	VBROADCASTSS (DI), Z12
-	VFMADD231PS  Z11, Z12, Z3
-	VBROADCASTSS (DI)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z4
-	VBROADCASTSS (DI)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z5
-	VBROADCASTSS (R8), Z12
-	VFMADD231PS  Z11, Z12, Z6
-	VBROADCASTSS (R8)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z7
-	VBROADCASTSS (R8)(SI*2), Z12
-	VFMADD231PS  Z11, Z12, Z8
-	VBROADCASTSS (R9), Z12
-	VFMADD231PS  Z11, Z12, Z9
-	VBROADCASTSS (R9)(SI*1), Z12
-	VFMADD231PS  Z11, Z12, Z10
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         $0x04, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNZ          of11_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z7, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z8, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z9, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z10, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         8(SP)
-	JNZ          of11_group
-	JMP          done
-
-of11_not:
-	CMPQ DX, $0x0a
-	JNE  of10_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 16(SP)
-
-of10_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z8
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z9
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	LEAQ    (R8)(SI*2), R9
-	ADDQ    SI, R9
-	MOVQ    88(AX), R10
-	LEAQ    (CX)(R10*4), R10
-	MOVQ    96(AX), R11
-	SHLQ    $0x02, R11
-	ADDQ    DX, R10
-	MOVQ    136(AX), R12
-
-of10_depth:
-	VMOVUPS      (R10), Z10
-	VBROADCASTSS (BX), Z11
-	VFMADD231PS  Z10, Z11, Z0
-	VBROADCASTSS (BX)(SI*1), Z11
-	VFMADD231PS  Z10, Z11, Z1
-	VBROADCASTSS (BX)(SI*2), Z11
-	VFMADD231PS  Z10, Z11, Z2
-	VBROADCASTSS (DI), Z11
-	VFMADD231PS  Z10, Z11, Z3
-	VBROADCASTSS (DI)(SI*1), Z11
-	VFMADD231PS  Z10, Z11, Z4
-	VBROADCASTSS (DI)(SI*2), Z11
-	VFMADD231PS  Z10, Z11, Z5
-	VBROADCASTSS (R8), Z11
-	VFMADD231PS  Z10, Z11, Z6
-	VBROADCASTSS (R8)(SI*1), Z11
-	VFMADD231PS  Z10, Z11, Z7
-	VBROADCASTSS (R8)(SI*2), Z11
-	VFMADD231PS  Z10, Z11, Z8
-	VBROADCASTSS (R9), Z11
-	VFMADD231PS  Z10, Z11, Z9
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         $0x04, R9
-	ADDQ         R11, R10
-	DECQ         R12
-	JNZ          of10_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z7, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z8, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z9, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         16(SP)
-	JNZ          of10_group
-	JMP          done
-
-of10_not:
-	CMPQ DX, $0x09
-	JNE  of9_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 24(SP)
-
-of9_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z7
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z8
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	MOVQ    88(AX), R9
-	LEAQ    (CX)(R9*4), R9
-	MOVQ    96(AX), R10
-	SHLQ    $0x02, R10
-	ADDQ    DX, R9
-	MOVQ    136(AX), R11
-
-of9_depth:
-	VMOVUPS      (R9), Z9
-	VBROADCASTSS (BX), Z10
-	VFMADD231PS  Z9, Z10, Z0
-	VBROADCASTSS (BX)(SI*1), Z10
-	VFMADD231PS  Z9, Z10, Z1
-	VBROADCASTSS (BX)(SI*2), Z10
-	VFMADD231PS  Z9, Z10, Z2
-	VBROADCASTSS (DI), Z10
-	VFMADD231PS  Z9, Z10, Z3
-	VBROADCASTSS (DI)(SI*1), Z10
-	VFMADD231PS  Z9, Z10, Z4
-	VBROADCASTSS (DI)(SI*2), Z10
-	VFMADD231PS  Z9, Z10, Z5
-	VBROADCASTSS (R8), Z10
-	VFMADD231PS  Z9, Z10, Z6
-	VBROADCASTSS (R8)(SI*1), Z10
-	VFMADD231PS  Z9, Z10, Z7
-	VBROADCASTSS (R8)(SI*2), Z10
-	VFMADD231PS  Z9, Z10, Z8
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNZ          of9_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z7, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z8, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         24(SP)
-	JNZ          of9_group
-	JMP          done
-
-of9_not:
-	CMPQ DX, $0x08
-	JNE  of8_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 32(SP)
-
-of8_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z7
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	MOVQ    88(AX), R9
-	LEAQ    (CX)(R9*4), R9
-	MOVQ    96(AX), R10
-	SHLQ    $0x02, R10
-	ADDQ    DX, R9
-	MOVQ    136(AX), R11
-
-of8_depth:
-	VMOVUPS      (R9), Z8
-	VBROADCASTSS (BX), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (BX)(SI*1), Z9
-	VFMADD231PS  Z8, Z9, Z1
-	VBROADCASTSS (BX)(SI*2), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (DI), Z9
-	VFMADD231PS  Z8, Z9, Z3
-	VBROADCASTSS (DI)(SI*1), Z9
-	VFMADD231PS  Z8, Z9, Z4
-	VBROADCASTSS (DI)(SI*2), Z9
-	VFMADD231PS  Z8, Z9, Z5
-	VBROADCASTSS (R8), Z9
-	VFMADD231PS  Z8, Z9, Z6
-	VBROADCASTSS (R8)(SI*1), Z9
-	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNZ          of8_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z7, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         32(SP)
-	JNZ          of8_group
-	JMP          done
-
-of8_not:
-	CMPQ DX, $0x07
-	JNE  of7_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 40(SP)
-
-of7_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z6
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	LEAQ    (DI)(SI*2), R8
-	ADDQ    SI, R8
-	MOVQ    88(AX), R9
-	LEAQ    (CX)(R9*4), R9
-	MOVQ    96(AX), R10
-	SHLQ    $0x02, R10
-	ADDQ    DX, R9
-	MOVQ    136(AX), R11
-
-of7_depth:
-	VMOVUPS      (R9), Z7
-	VBROADCASTSS (BX), Z8
-	VFMADD231PS  Z7, Z8, Z0
-	VBROADCASTSS (BX)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z1
-	VBROADCASTSS (BX)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z2
-	VBROADCASTSS (DI), Z8
-	VFMADD231PS  Z7, Z8, Z3
-	VBROADCASTSS (DI)(SI*1), Z8
-	VFMADD231PS  Z7, Z8, Z4
-	VBROADCASTSS (DI)(SI*2), Z8
-	VFMADD231PS  Z7, Z8, Z5
-	VBROADCASTSS (R8), Z8
-	VFMADD231PS  Z7, Z8, Z6
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         $0x04, R8
-	ADDQ         R10, R9
-	DECQ         R11
-	JNZ          of7_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z6, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         40(SP)
-	JNZ          of7_group
-	JMP          done
-
-of7_not:
-	CMPQ DX, $0x06
-	JNE  of6_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 48(SP)
-
-of6_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z5
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
-
-of6_depth:
-	VMOVUPS      (R8), Z6
-	VBROADCASTSS (BX), Z7
-	VFMADD231PS  Z6, Z7, Z0
-	VBROADCASTSS (BX)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z1
-	VBROADCASTSS (BX)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z2
-	VBROADCASTSS (DI), Z7
-	VFMADD231PS  Z6, Z7, Z3
-	VBROADCASTSS (DI)(SI*1), Z7
-	VFMADD231PS  Z6, Z7, Z4
-	VBROADCASTSS (DI)(SI*2), Z7
-	VFMADD231PS  Z6, Z7, Z5
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNZ          of6_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z5, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         48(SP)
-	JNZ          of6_group
-	JMP          done
-
-of6_not:
-	CMPQ DX, $0x05
-	JNE  of5_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 56(SP)
-
-of5_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z4
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
-
-of5_depth:
-	VMOVUPS      (R8), Z5
-	VBROADCASTSS (BX), Z6
-	VFMADD231PS  Z5, Z6, Z0
-	VBROADCASTSS (BX)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z1
-	VBROADCASTSS (BX)(SI*2), Z6
-	VFMADD231PS  Z5, Z6, Z2
-	VBROADCASTSS (DI), Z6
-	VFMADD231PS  Z5, Z6, Z3
-	VBROADCASTSS (DI)(SI*1), Z6
-	VFMADD231PS  Z5, Z6, Z4
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNZ          of5_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z4, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         56(SP)
-	JNZ          of5_group
-	JMP          done
-
-of5_not:
-	CMPQ DX, $0x04
-	JNE  of4_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 64(SP)
-
-of4_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z3
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
-	LEAQ    (BX)(SI*2), DI
-	ADDQ    SI, DI
-	MOVQ    88(AX), R8
-	LEAQ    (CX)(R8*4), R8
-	MOVQ    96(AX), R9
-	SHLQ    $0x02, R9
-	ADDQ    DX, R8
-	MOVQ    136(AX), R10
-
-of4_depth:
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (BX), Z5
-	VFMADD231PS  Z4, Z5, Z0
-	VBROADCASTSS (BX)(SI*1), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS (BX)(SI*2), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS (DI), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $0x04, BX
-	ADDQ         $0x04, DI
-	ADDQ         R9, R8
-	DECQ         R10
-	JNZ          of4_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z3, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         64(SP)
-	JNZ          of4_group
-	JMP          done
-
-of4_not:
-	CMPQ DX, $0x03
-	JNE  of3_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 72(SP)
-
-of3_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z2
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
+body:
+	MOVQ    32(AX), DX
+	ADDQ    $0x0f, DX
+	SHRQ    $0x04, DX
+	DECQ    DX
+	IMUL3Q  $0x06, DX, DX
+	MOVQ    24(AX), BX
+	ADDQ    BX, DX
+	CMPQ    DX, $0x18
+	JNE     of24_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Z19
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z20
+	VMOVUPS 64(DX), Z21
+	VMOVUPS 128(DX), Z22
+	VMOVUPS 192(DX), Z23
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
 	MOVQ    88(AX), DI
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	ADDQ    DX, DI
 	MOVQ    136(AX), R9
 
-of3_depth:
-	VMOVUPS      (DI), Z3
-	VBROADCASTSS (BX), Z4
-	VFMADD231PS  Z3, Z4, Z0
-	VBROADCASTSS (BX)(SI*1), Z4
-	VFMADD231PS  Z3, Z4, Z1
-	VBROADCASTSS (BX)(SI*2), Z4
-	VFMADD231PS  Z3, Z4, Z2
-	ADDQ         $0x04, BX
+of24_depth:
+	VMOVUPS      (DI), Z24
+	VMOVUPS      64(DI), Z25
+	VMOVUPS      128(DI), Z26
+	VMOVUPS      192(DI), Z27
+	VBROADCASTSS (DX), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (DX)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (DX)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (SI), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (SI)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (SI)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
 	ADDQ         R8, DI
 	DECQ         R9
-	JNZ          of3_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z2, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         72(SP)
-	JNZ          of3_group
+	JNZ          of24_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z11, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	VMOVUPS      Z15, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z16, (DX)
+	VMOVUPS      Z17, 64(DX)
+	VMOVUPS      Z18, 128(DX)
+	VMOVUPS      Z19, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z20, (DX)
+	VMOVUPS      Z21, 64(DX)
+	VMOVUPS      Z22, 128(DX)
+	VMOVUPS      Z23, 192(DX)
+	ADDQ         AX, DX
 	JMP          done
 
-of3_not:
-	CMPQ DX, $0x02
-	JNE  of2_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 80(SP)
-
-of2_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	VMOVUPS (BX), Z1
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
+of24_not:
+	CMPQ    DX, $0x17
+	JNE     of23_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z16
+	VMOVUPS 64(DX), Z17
+	VMOVUPS 128(DX), Z18
+	VMOVUPS 192(DX), Z19
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
 	MOVQ    88(AX), DI
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	ADDQ    DX, DI
 	MOVQ    136(AX), R9
 
-of2_depth:
-	VMOVUPS      (DI), Z2
-	VBROADCASTSS (BX), Z3
-	VFMADD231PS  Z2, Z3, Z0
-	VBROADCASTSS (BX)(SI*1), Z3
-	VFMADD231PS  Z2, Z3, Z1
-	ADDQ         $0x04, BX
+of23_depth:
+	VMOVUPS      (DI), Z20
+	VMOVUPS      64(DI), Z21
+	VMOVUPS      128(DI), Z22
+	VMOVUPS      192(DI), Z23
+	VBROADCASTSS (DX), Z24
+	VFMADD231PS  Z20, Z24, Z0
+	VFMADD231PS  Z21, Z24, Z1
+	VFMADD231PS  Z22, Z24, Z2
+	VFMADD231PS  Z23, Z24, Z3
+	VBROADCASTSS (DX)(BX*1), Z24
+	VFMADD231PS  Z20, Z24, Z4
+	VFMADD231PS  Z21, Z24, Z5
+	VFMADD231PS  Z22, Z24, Z6
+	VFMADD231PS  Z23, Z24, Z7
+	VBROADCASTSS (DX)(BX*2), Z24
+	VFMADD231PS  Z20, Z24, Z8
+	VFMADD231PS  Z21, Z24, Z9
+	VFMADD231PS  Z22, Z24, Z10
+	VFMADD231PS  Z23, Z24, Z11
+	VBROADCASTSS (SI), Z24
+	VFMADD231PS  Z20, Z24, Z12
+	VFMADD231PS  Z21, Z24, Z13
+	VFMADD231PS  Z22, Z24, Z14
+	VFMADD231PS  Z23, Z24, Z15
+	VBROADCASTSS (SI)(BX*1), Z24
+	VFMADD231PS  Z20, Z24, Z16
+	VFMADD231PS  Z21, Z24, Z17
+	VFMADD231PS  Z22, Z24, Z18
+	VFMADD231PS  Z23, Z24, Z19
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
 	ADDQ         R8, DI
 	DECQ         R9
-	JNZ          of2_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
-	ADDQ         SI, BX
-	VMOVUPS      Z1, (BX)
-	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         80(SP)
-	JNZ          of2_group
+	JNZ          of23_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z11, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	VMOVUPS      Z15, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z16, (DX)
+	VMOVUPS      Z17, 64(DX)
+	VMOVUPS      Z18, 128(DX)
+	VMOVUPS      Z19, 192(DX)
+	ADDQ         AX, DX
 	JMP          done
 
-of2_not:
-	CMPQ DX, $0x01
-	JNE  of1_not
-	XORQ DX, DX
-	MOVQ 32(AX), BX
-	ADDQ $0x0f, BX
-	SHRQ $0x04, BX
-	MOVQ BX, 88(SP)
+of23_not:
+	CMPQ    DX, $0x16
+	JNE     of22_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	VMOVUPS 192(DX), Z15
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
 
-of1_group:
-	MOVQ    112(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    120(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    DX, BX
-	VMOVUPS (BX), Z0
-	ADDQ    SI, BX
-	MOVQ    64(AX), BX
-	LEAQ    (CX)(BX*4), BX
-	MOVQ    72(AX), SI
-	SHLQ    $0x02, SI
+of22_depth:
+	VMOVUPS      (DI), Z16
+	VMOVUPS      64(DI), Z17
+	VMOVUPS      128(DI), Z18
+	VMOVUPS      192(DI), Z19
+	VBROADCASTSS (DX), Z20
+	VFMADD231PS  Z16, Z20, Z0
+	VFMADD231PS  Z17, Z20, Z1
+	VFMADD231PS  Z18, Z20, Z2
+	VFMADD231PS  Z19, Z20, Z3
+	VBROADCASTSS (DX)(BX*1), Z20
+	VFMADD231PS  Z16, Z20, Z4
+	VFMADD231PS  Z17, Z20, Z5
+	VFMADD231PS  Z18, Z20, Z6
+	VFMADD231PS  Z19, Z20, Z7
+	VBROADCASTSS (DX)(BX*2), Z20
+	VFMADD231PS  Z16, Z20, Z8
+	VFMADD231PS  Z17, Z20, Z9
+	VFMADD231PS  Z18, Z20, Z10
+	VFMADD231PS  Z19, Z20, Z11
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z12
+	VFMADD231PS  Z17, Z20, Z13
+	VFMADD231PS  Z18, Z20, Z14
+	VFMADD231PS  Z19, Z20, Z15
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of22_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z11, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	VMOVUPS      Z15, 192(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of22_not:
+	CMPQ    DX, $0x15
+	JNE     of21_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	VMOVUPS 128(DX), Z10
+	VMOVUPS 192(DX), Z11
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
 	MOVQ    88(AX), SI
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	ADDQ    DX, SI
 	MOVQ    136(AX), R8
 
-of1_depth:
-	VMOVUPS      (SI), Z1
-	VBROADCASTSS (BX), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	ADDQ         $0x04, BX
+of21_depth:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VMOVUPS      128(SI), Z14
+	VMOVUPS      192(SI), Z15
+	VBROADCASTSS (DX), Z16
+	VFMADD231PS  Z12, Z16, Z0
+	VFMADD231PS  Z13, Z16, Z1
+	VFMADD231PS  Z14, Z16, Z2
+	VFMADD231PS  Z15, Z16, Z3
+	VBROADCASTSS (DX)(BX*1), Z16
+	VFMADD231PS  Z12, Z16, Z4
+	VFMADD231PS  Z13, Z16, Z5
+	VFMADD231PS  Z14, Z16, Z6
+	VFMADD231PS  Z15, Z16, Z7
+	VBROADCASTSS (DX)(BX*2), Z16
+	VFMADD231PS  Z12, Z16, Z8
+	VFMADD231PS  Z13, Z16, Z9
+	VFMADD231PS  Z14, Z16, Z10
+	VFMADD231PS  Z15, Z16, Z11
+	ADDQ         $0x04, DX
 	ADDQ         DI, SI
 	DECQ         R8
-	JNZ          of1_depth
-	MOVQ         40(AX), BX
-	LEAQ         (CX)(BX*4), BX
-	MOVQ         48(AX), SI
-	SHLQ         $0x02, SI
-	ADDQ         DX, BX
-	VMOVUPS      Z0, (BX)
+	JNZ          of21_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	VMOVUPS      Z10, 128(DX)
+	VMOVUPS      Z11, 192(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of21_not:
+	CMPQ    DX, $0x14
+	JNE     of20_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	VMOVUPS 128(DX), Z6
+	VMOVUPS 192(DX), Z7
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of20_depth:
+	VMOVUPS      (SI), Z8
+	VMOVUPS      64(SI), Z9
+	VMOVUPS      128(SI), Z10
+	VMOVUPS      192(SI), Z11
+	VBROADCASTSS (DX), Z12
+	VFMADD231PS  Z8, Z12, Z0
+	VFMADD231PS  Z9, Z12, Z1
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (DX)(BX*1), Z12
+	VFMADD231PS  Z8, Z12, Z4
+	VFMADD231PS  Z9, Z12, Z5
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of20_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	VMOVUPS      Z6, 128(DX)
+	VMOVUPS      Z7, 192(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of20_not:
+	CMPQ    DX, $0x13
+	JNE     of19_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	VMOVUPS 192(DX), Z3
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), BX
+	LEAQ    (CX)(BX*4), BX
+	MOVQ    96(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    136(AX), DI
+
+of19_depth:
+	VMOVUPS      (BX), Z4
+	VMOVUPS      64(BX), Z5
+	VMOVUPS      128(BX), Z6
+	VMOVUPS      192(BX), Z7
+	VBROADCASTSS (DX), Z8
+	VFMADD231PS  Z4, Z8, Z0
+	VFMADD231PS  Z5, Z8, Z1
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	ADDQ         $0x40, DX
-	DECQ         88(SP)
-	JNZ          of1_group
+	DECQ         DI
+	JNZ          of19_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	VMOVUPS      Z3, 192(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of19_not:
+	CMPQ    DX, $0x12
+	JNE     of18_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z15
+	VMOVUPS 64(DX), Z16
+	VMOVUPS 128(DX), Z17
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of18_depth:
+	VMOVUPS      (DI), Z18
+	VMOVUPS      64(DI), Z19
+	VMOVUPS      128(DI), Z20
+	VBROADCASTSS (DX), Z21
+	VFMADD231PS  Z18, Z21, Z0
+	VFMADD231PS  Z19, Z21, Z1
+	VFMADD231PS  Z20, Z21, Z2
+	VBROADCASTSS (DX)(BX*1), Z21
+	VFMADD231PS  Z18, Z21, Z3
+	VFMADD231PS  Z19, Z21, Z4
+	VFMADD231PS  Z20, Z21, Z5
+	VBROADCASTSS (DX)(BX*2), Z21
+	VFMADD231PS  Z18, Z21, Z6
+	VFMADD231PS  Z19, Z21, Z7
+	VFMADD231PS  Z20, Z21, Z8
+	VBROADCASTSS (SI), Z21
+	VFMADD231PS  Z18, Z21, Z9
+	VFMADD231PS  Z19, Z21, Z10
+	VFMADD231PS  Z20, Z21, Z11
+	VBROADCASTSS (SI)(BX*1), Z21
+	VFMADD231PS  Z18, Z21, Z12
+	VFMADD231PS  Z19, Z21, Z13
+	VFMADD231PS  Z20, Z21, Z14
+	VBROADCASTSS (SI)(BX*2), Z21
+	VFMADD231PS  Z18, Z21, Z15
+	VFMADD231PS  Z19, Z21, Z16
+	VFMADD231PS  Z20, Z21, Z17
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of18_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z9, (DX)
+	VMOVUPS      Z10, 64(DX)
+	VMOVUPS      Z11, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z15, (DX)
+	VMOVUPS      Z16, 64(DX)
+	VMOVUPS      Z17, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of18_not:
+	CMPQ    DX, $0x11
+	JNE     of17_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z12
+	VMOVUPS 64(DX), Z13
+	VMOVUPS 128(DX), Z14
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of17_depth:
+	VMOVUPS      (DI), Z15
+	VMOVUPS      64(DI), Z16
+	VMOVUPS      128(DI), Z17
+	VBROADCASTSS (DX), Z18
+	VFMADD231PS  Z15, Z18, Z0
+	VFMADD231PS  Z16, Z18, Z1
+	VFMADD231PS  Z17, Z18, Z2
+	VBROADCASTSS (DX)(BX*1), Z18
+	VFMADD231PS  Z15, Z18, Z3
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (DX)(BX*2), Z18
+	VFMADD231PS  Z15, Z18, Z6
+	VFMADD231PS  Z16, Z18, Z7
+	VFMADD231PS  Z17, Z18, Z8
+	VBROADCASTSS (SI), Z18
+	VFMADD231PS  Z15, Z18, Z9
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (SI)(BX*1), Z18
+	VFMADD231PS  Z15, Z18, Z12
+	VFMADD231PS  Z16, Z18, Z13
+	VFMADD231PS  Z17, Z18, Z14
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of17_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z9, (DX)
+	VMOVUPS      Z10, 64(DX)
+	VMOVUPS      Z11, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z12, (DX)
+	VMOVUPS      Z13, 64(DX)
+	VMOVUPS      Z14, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of17_not:
+	CMPQ    DX, $0x10
+	JNE     of16_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z9
+	VMOVUPS 64(DX), Z10
+	VMOVUPS 128(DX), Z11
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of16_depth:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VMOVUPS      128(DI), Z14
+	VBROADCASTSS (DX), Z15
+	VFMADD231PS  Z12, Z15, Z0
+	VFMADD231PS  Z13, Z15, Z1
+	VFMADD231PS  Z14, Z15, Z2
+	VBROADCASTSS (DX)(BX*1), Z15
+	VFMADD231PS  Z12, Z15, Z3
+	VFMADD231PS  Z13, Z15, Z4
+	VFMADD231PS  Z14, Z15, Z5
+	VBROADCASTSS (DX)(BX*2), Z15
+	VFMADD231PS  Z12, Z15, Z6
+	VFMADD231PS  Z13, Z15, Z7
+	VFMADD231PS  Z14, Z15, Z8
+	VBROADCASTSS (SI), Z15
+	VFMADD231PS  Z12, Z15, Z9
+	VFMADD231PS  Z13, Z15, Z10
+	VFMADD231PS  Z14, Z15, Z11
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of16_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z9, (DX)
+	VMOVUPS      Z10, 64(DX)
+	VMOVUPS      Z11, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of16_not:
+	CMPQ    DX, $0x0f
+	JNE     of15_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	VMOVUPS 128(DX), Z8
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of15_depth:
+	VMOVUPS      (SI), Z9
+	VMOVUPS      64(SI), Z10
+	VMOVUPS      128(SI), Z11
+	VBROADCASTSS (DX), Z12
+	VFMADD231PS  Z9, Z12, Z0
+	VFMADD231PS  Z10, Z12, Z1
+	VFMADD231PS  Z11, Z12, Z2
+	VBROADCASTSS (DX)(BX*1), Z12
+	VFMADD231PS  Z9, Z12, Z3
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (DX)(BX*2), Z12
+	VFMADD231PS  Z9, Z12, Z6
+	VFMADD231PS  Z10, Z12, Z7
+	VFMADD231PS  Z11, Z12, Z8
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of15_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	VMOVUPS      Z8, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of15_not:
+	CMPQ    DX, $0x0e
+	JNE     of14_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	VMOVUPS 64(DX), Z4
+	VMOVUPS 128(DX), Z5
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of14_depth:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VMOVUPS      128(SI), Z8
+	VBROADCASTSS (DX), Z9
+	VFMADD231PS  Z6, Z9, Z0
+	VFMADD231PS  Z7, Z9, Z1
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (DX)(BX*1), Z9
+	VFMADD231PS  Z6, Z9, Z3
+	VFMADD231PS  Z7, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z5
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of14_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	VMOVUPS      Z4, 64(DX)
+	VMOVUPS      Z5, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of14_not:
+	CMPQ    DX, $0x0d
+	JNE     of13_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), BX
+	LEAQ    (CX)(BX*4), BX
+	MOVQ    96(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    136(AX), DI
+
+of13_depth:
+	VMOVUPS      (BX), Z3
+	VMOVUPS      64(BX), Z4
+	VMOVUPS      128(BX), Z5
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z3, Z6, Z0
+	VFMADD231PS  Z4, Z6, Z1
+	VFMADD231PS  Z5, Z6, Z2
+	ADDQ         $0x04, DX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          of13_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	VMOVUPS      Z2, 128(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of13_not:
+	CMPQ    DX, $0x0c
+	JNE     of12_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z10
+	VMOVUPS 64(DX), Z11
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of12_depth:
+	VMOVUPS      (DI), Z12
+	VMOVUPS      64(DI), Z13
+	VBROADCASTSS (DX), Z14
+	VFMADD231PS  Z12, Z14, Z0
+	VFMADD231PS  Z13, Z14, Z1
+	VBROADCASTSS (DX)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z2
+	VFMADD231PS  Z13, Z14, Z3
+	VBROADCASTSS (DX)(BX*2), Z14
+	VFMADD231PS  Z12, Z14, Z4
+	VFMADD231PS  Z13, Z14, Z5
+	VBROADCASTSS (SI), Z14
+	VFMADD231PS  Z12, Z14, Z6
+	VFMADD231PS  Z13, Z14, Z7
+	VBROADCASTSS (SI)(BX*1), Z14
+	VFMADD231PS  Z12, Z14, Z8
+	VFMADD231PS  Z13, Z14, Z9
+	VBROADCASTSS (SI)(BX*2), Z14
+	VFMADD231PS  Z12, Z14, Z10
+	VFMADD231PS  Z13, Z14, Z11
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of12_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z10, (DX)
+	VMOVUPS      Z11, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of12_not:
+	CMPQ    DX, $0x0b
+	JNE     of11_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z8
+	VMOVUPS 64(DX), Z9
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of11_depth:
+	VMOVUPS      (DI), Z10
+	VMOVUPS      64(DI), Z11
+	VBROADCASTSS (DX), Z12
+	VFMADD231PS  Z10, Z12, Z0
+	VFMADD231PS  Z11, Z12, Z1
+	VBROADCASTSS (DX)(BX*1), Z12
+	VFMADD231PS  Z10, Z12, Z2
+	VFMADD231PS  Z11, Z12, Z3
+	VBROADCASTSS (DX)(BX*2), Z12
+	VFMADD231PS  Z10, Z12, Z4
+	VFMADD231PS  Z11, Z12, Z5
+	VBROADCASTSS (SI), Z12
+	VFMADD231PS  Z10, Z12, Z6
+	VFMADD231PS  Z11, Z12, Z7
+	VBROADCASTSS (SI)(BX*1), Z12
+	VFMADD231PS  Z10, Z12, Z8
+	VFMADD231PS  Z11, Z12, Z9
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of11_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z8, (DX)
+	VMOVUPS      Z9, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of11_not:
+	CMPQ    DX, $0x0a
+	JNE     of10_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z6
+	VMOVUPS 64(DX), Z7
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of10_depth:
+	VMOVUPS      (DI), Z8
+	VMOVUPS      64(DI), Z9
+	VBROADCASTSS (DX), Z10
+	VFMADD231PS  Z8, Z10, Z0
+	VFMADD231PS  Z9, Z10, Z1
+	VBROADCASTSS (DX)(BX*1), Z10
+	VFMADD231PS  Z8, Z10, Z2
+	VFMADD231PS  Z9, Z10, Z3
+	VBROADCASTSS (DX)(BX*2), Z10
+	VFMADD231PS  Z8, Z10, Z4
+	VFMADD231PS  Z9, Z10, Z5
+	VBROADCASTSS (SI), Z10
+	VFMADD231PS  Z8, Z10, Z6
+	VFMADD231PS  Z9, Z10, Z7
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of10_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z6, (DX)
+	VMOVUPS      Z7, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of10_not:
+	CMPQ    DX, $0x09
+	JNE     of9_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	VMOVUPS 64(DX), Z5
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of9_depth:
+	VMOVUPS      (SI), Z6
+	VMOVUPS      64(SI), Z7
+	VBROADCASTSS (DX), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (DX)(BX*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (DX)(BX*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of9_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	VMOVUPS      Z5, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of9_not:
+	CMPQ    DX, $0x08
+	JNE     of8_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	VMOVUPS 64(DX), Z3
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of8_depth:
+	VMOVUPS      (SI), Z4
+	VMOVUPS      64(SI), Z5
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z4, Z6, Z0
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (DX)(BX*1), Z6
+	VFMADD231PS  Z4, Z6, Z2
+	VFMADD231PS  Z5, Z6, Z3
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of8_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	VMOVUPS      Z3, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of8_not:
+	CMPQ    DX, $0x07
+	JNE     of7_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), BX
+	LEAQ    (CX)(BX*4), BX
+	MOVQ    96(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    136(AX), DI
+
+of7_depth:
+	VMOVUPS      (BX), Z2
+	VMOVUPS      64(BX), Z3
+	VBROADCASTSS (DX), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         $0x04, DX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          of7_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	VMOVUPS      Z1, 64(DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of7_not:
+	CMPQ    DX, $0x06
+	JNE     of6_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z5
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of6_depth:
+	VMOVUPS      (DI), Z6
+	VBROADCASTSS (DX), Z7
+	VFMADD231PS  Z6, Z7, Z0
+	VBROADCASTSS (DX)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z1
+	VBROADCASTSS (DX)(BX*2), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	VBROADCASTSS (SI), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (SI)(BX*1), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (SI)(BX*2), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of6_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z1, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z5, (DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of6_not:
+	CMPQ    DX, $0x05
+	JNE     of5_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z4
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of5_depth:
+	VMOVUPS      (DI), Z5
+	VBROADCASTSS (DX), Z6
+	VFMADD231PS  Z5, Z6, Z0
+	VBROADCASTSS (DX)(BX*1), Z6
+	VFMADD231PS  Z5, Z6, Z1
+	VBROADCASTSS (DX)(BX*2), Z6
+	VFMADD231PS  Z5, Z6, Z2
+	VBROADCASTSS (SI), Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VBROADCASTSS (SI)(BX*1), Z6
+	VFMADD231PS  Z5, Z6, Z4
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of5_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z1, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z4, (DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of5_not:
+	CMPQ    DX, $0x04
+	JNE     of4_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z3
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	LEAQ    (DX)(BX*2), SI
+	ADDQ    BX, SI
+	MOVQ    88(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	MOVQ    96(AX), R8
+	SHLQ    $0x02, R8
+	MOVQ    136(AX), R9
+
+of4_depth:
+	VMOVUPS      (DI), Z4
+	VBROADCASTSS (DX), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	VBROADCASTSS (DX)(BX*1), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DX)(BX*2), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $0x04, DX
+	ADDQ         $0x04, SI
+	ADDQ         R8, DI
+	DECQ         R9
+	JNZ          of4_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z1, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z3, (DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of4_not:
+	CMPQ    DX, $0x03
+	JNE     of3_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z2
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of3_depth:
+	VMOVUPS      (SI), Z3
+	VBROADCASTSS (DX), Z4
+	VFMADD231PS  Z3, Z4, Z0
+	VBROADCASTSS (DX)(BX*1), Z4
+	VFMADD231PS  Z3, Z4, Z1
+	VBROADCASTSS (DX)(BX*2), Z4
+	VFMADD231PS  Z3, Z4, Z2
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of3_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z1, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z2, (DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of3_not:
+	CMPQ    DX, $0x02
+	JNE     of2_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	VMOVUPS (DX), Z1
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), SI
+	LEAQ    (CX)(SI*4), SI
+	MOVQ    96(AX), DI
+	SHLQ    $0x02, DI
+	MOVQ    136(AX), R8
+
+of2_depth:
+	VMOVUPS      (SI), Z2
+	VBROADCASTSS (DX), Z3
+	VFMADD231PS  Z2, Z3, Z0
+	VBROADCASTSS (DX)(BX*1), Z3
+	VFMADD231PS  Z2, Z3, Z1
+	ADDQ         $0x04, DX
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          of2_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
+	VMOVUPS      Z1, (DX)
+	ADDQ         AX, DX
+	JMP          done
+
+of2_not:
+	CMPQ    DX, $0x01
+	JNE     of1_not
+	MOVQ    112(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    120(AX), BX
+	SHLQ    $0x02, BX
+	VMOVUPS (DX), Z0
+	ADDQ    BX, DX
+	MOVQ    64(AX), DX
+	LEAQ    (CX)(DX*4), DX
+	MOVQ    72(AX), BX
+	SHLQ    $0x02, BX
+	MOVQ    88(AX), BX
+	LEAQ    (CX)(BX*4), BX
+	MOVQ    96(AX), SI
+	SHLQ    $0x02, SI
+	MOVQ    136(AX), DI
+
+of1_depth:
+	VMOVUPS      (BX), Z1
+	VBROADCASTSS (DX), Z2
+	VFMADD231PS  Z1, Z2, Z0
+	ADDQ         $0x04, DX
+	ADDQ         SI, BX
+	DECQ         DI
+	JNZ          of1_depth
+	MOVQ         40(AX), DX
+	LEAQ         (CX)(DX*4), DX
+	MOVQ         48(AX), AX
+	SHLQ         $0x02, AX
+	VMOVUPS      Z0, (DX)
+	ADDQ         AX, DX
 	JMP          done
 
 of1_not:
@@ -7501,11 +8822,17 @@ done:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func transposeBlocks(c *Call)
 // Requires: AVX, MMX+
 TEXT ·transposeBlocks(SB), NOSPLIT, $0-8
-	MOVQ   c+0(FP), AX
-	MOVQ   (AX), CX
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ   72(AX), DX
 	SHLQ   $0x02, DX
 	MOVQ   48(AX), BX
@@ -7667,121 +8994,136 @@ block:
 	VZEROUPPER
 	RET
 
+constants:
+	JMP body
+
 // func listVectors(c *Call)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·listVectors(SB), NOSPLIT, $0-8
-	MOVQ    c+0(FP), AX
-	MOVQ    (AX), CX
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
 	MOVQ    168(AX), CX
 	MOVQ    192(AX), DX
 	MOVQ    216(AX), BX
 	MOVQ    144(AX), SI
-	LEAQ    tableAVX2_44<>+0(SB), R8
+	LEAQ    tableAVX2_52<>+0(SB), R8
 	XORQ    DI, DI
-	VMOVUPS tableAVX2_45<>+0(SB), Y0
-	VMOVUPS tableAVX2_46<>+0(SB), Y1
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS tableAVX2_53<>+0(SB), Y1
+	VMOVUPS tableAVX2_54<>+0(SB), Y2
 	MOVQ    24(AX), R9
 
 row:
-	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
 	MOVQ   SI, R10
 	MOVQ   32(AX), R11
 
 word:
 	MOVBQZX      8(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB (R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB (R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      9(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 1(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 1(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      10(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 2(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 2(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      11(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 3(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 3(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      12(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 4(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 4(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      13(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 5(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 5(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      14(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 6(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 6(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	MOVBQZX      15(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y3
-	VPADDD       Y2, Y3, Y4
-	VMOVUPS      Y4, (DX)(DI*4)
-	VPBROADCASTB 7(R10), Y4
-	VPSRLVD      Y3, Y4, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VXORPS       Y0, Y3, Y3
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       Y1, Y2, Y2
+	VPMOVZXBD    (R8)(R12*8), Y4
+	VPADDD       Y3, Y4, Y5
+	VMOVUPS      Y5, (DX)(DI*4)
+	VPBROADCASTB 7(R10), Y5
+	VPSRLVD      Y4, Y5, Y4
+	VPSLLD       $0x1f, Y4, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VORPS        Y1, Y4, Y4
+	VMOVUPS      Y4, (BX)(DI*4)
+	VPADDD       Y2, Y3, Y3
 	POPCNTQ      R12, R12
 	ADDQ         R12, DI
 	ADDQ         $0x10, R10
@@ -7797,272 +9139,275 @@ word:
 	VZEROUPPER
 	RET
 
-DATA tableAVX2_44<>+0(SB)/8, $0x0808080808080808
-DATA tableAVX2_44<>+8(SB)/8, $0x0808080808080800
-DATA tableAVX2_44<>+16(SB)/8, $0x0808080808080801
-DATA tableAVX2_44<>+24(SB)/8, $0x0808080808080100
-DATA tableAVX2_44<>+32(SB)/8, $0x0808080808080802
-DATA tableAVX2_44<>+40(SB)/8, $0x0808080808080200
-DATA tableAVX2_44<>+48(SB)/8, $0x0808080808080201
-DATA tableAVX2_44<>+56(SB)/8, $0x0808080808020100
-DATA tableAVX2_44<>+64(SB)/8, $0x0808080808080803
-DATA tableAVX2_44<>+72(SB)/8, $0x0808080808080300
-DATA tableAVX2_44<>+80(SB)/8, $0x0808080808080301
-DATA tableAVX2_44<>+88(SB)/8, $0x0808080808030100
-DATA tableAVX2_44<>+96(SB)/8, $0x0808080808080302
-DATA tableAVX2_44<>+104(SB)/8, $0x0808080808030200
-DATA tableAVX2_44<>+112(SB)/8, $0x0808080808030201
-DATA tableAVX2_44<>+120(SB)/8, $0x0808080803020100
-DATA tableAVX2_44<>+128(SB)/8, $0x0808080808080804
-DATA tableAVX2_44<>+136(SB)/8, $0x0808080808080400
-DATA tableAVX2_44<>+144(SB)/8, $0x0808080808080401
-DATA tableAVX2_44<>+152(SB)/8, $0x0808080808040100
-DATA tableAVX2_44<>+160(SB)/8, $0x0808080808080402
-DATA tableAVX2_44<>+168(SB)/8, $0x0808080808040200
-DATA tableAVX2_44<>+176(SB)/8, $0x0808080808040201
-DATA tableAVX2_44<>+184(SB)/8, $0x0808080804020100
-DATA tableAVX2_44<>+192(SB)/8, $0x0808080808080403
-DATA tableAVX2_44<>+200(SB)/8, $0x0808080808040300
-DATA tableAVX2_44<>+208(SB)/8, $0x0808080808040301
-DATA tableAVX2_44<>+216(SB)/8, $0x0808080804030100
-DATA tableAVX2_44<>+224(SB)/8, $0x0808080808040302
-DATA tableAVX2_44<>+232(SB)/8, $0x0808080804030200
-DATA tableAVX2_44<>+240(SB)/8, $0x0808080804030201
-DATA tableAVX2_44<>+248(SB)/8, $0x0808080403020100
-DATA tableAVX2_44<>+256(SB)/8, $0x0808080808080805
-DATA tableAVX2_44<>+264(SB)/8, $0x0808080808080500
-DATA tableAVX2_44<>+272(SB)/8, $0x0808080808080501
-DATA tableAVX2_44<>+280(SB)/8, $0x0808080808050100
-DATA tableAVX2_44<>+288(SB)/8, $0x0808080808080502
-DATA tableAVX2_44<>+296(SB)/8, $0x0808080808050200
-DATA tableAVX2_44<>+304(SB)/8, $0x0808080808050201
-DATA tableAVX2_44<>+312(SB)/8, $0x0808080805020100
-DATA tableAVX2_44<>+320(SB)/8, $0x0808080808080503
-DATA tableAVX2_44<>+328(SB)/8, $0x0808080808050300
-DATA tableAVX2_44<>+336(SB)/8, $0x0808080808050301
-DATA tableAVX2_44<>+344(SB)/8, $0x0808080805030100
-DATA tableAVX2_44<>+352(SB)/8, $0x0808080808050302
-DATA tableAVX2_44<>+360(SB)/8, $0x0808080805030200
-DATA tableAVX2_44<>+368(SB)/8, $0x0808080805030201
-DATA tableAVX2_44<>+376(SB)/8, $0x0808080503020100
-DATA tableAVX2_44<>+384(SB)/8, $0x0808080808080504
-DATA tableAVX2_44<>+392(SB)/8, $0x0808080808050400
-DATA tableAVX2_44<>+400(SB)/8, $0x0808080808050401
-DATA tableAVX2_44<>+408(SB)/8, $0x0808080805040100
-DATA tableAVX2_44<>+416(SB)/8, $0x0808080808050402
-DATA tableAVX2_44<>+424(SB)/8, $0x0808080805040200
-DATA tableAVX2_44<>+432(SB)/8, $0x0808080805040201
-DATA tableAVX2_44<>+440(SB)/8, $0x0808080504020100
-DATA tableAVX2_44<>+448(SB)/8, $0x0808080808050403
-DATA tableAVX2_44<>+456(SB)/8, $0x0808080805040300
-DATA tableAVX2_44<>+464(SB)/8, $0x0808080805040301
-DATA tableAVX2_44<>+472(SB)/8, $0x0808080504030100
-DATA tableAVX2_44<>+480(SB)/8, $0x0808080805040302
-DATA tableAVX2_44<>+488(SB)/8, $0x0808080504030200
-DATA tableAVX2_44<>+496(SB)/8, $0x0808080504030201
-DATA tableAVX2_44<>+504(SB)/8, $0x0808050403020100
-DATA tableAVX2_44<>+512(SB)/8, $0x0808080808080806
-DATA tableAVX2_44<>+520(SB)/8, $0x0808080808080600
-DATA tableAVX2_44<>+528(SB)/8, $0x0808080808080601
-DATA tableAVX2_44<>+536(SB)/8, $0x0808080808060100
-DATA tableAVX2_44<>+544(SB)/8, $0x0808080808080602
-DATA tableAVX2_44<>+552(SB)/8, $0x0808080808060200
-DATA tableAVX2_44<>+560(SB)/8, $0x0808080808060201
-DATA tableAVX2_44<>+568(SB)/8, $0x0808080806020100
-DATA tableAVX2_44<>+576(SB)/8, $0x0808080808080603
-DATA tableAVX2_44<>+584(SB)/8, $0x0808080808060300
-DATA tableAVX2_44<>+592(SB)/8, $0x0808080808060301
-DATA tableAVX2_44<>+600(SB)/8, $0x0808080806030100
-DATA tableAVX2_44<>+608(SB)/8, $0x0808080808060302
-DATA tableAVX2_44<>+616(SB)/8, $0x0808080806030200
-DATA tableAVX2_44<>+624(SB)/8, $0x0808080806030201
-DATA tableAVX2_44<>+632(SB)/8, $0x0808080603020100
-DATA tableAVX2_44<>+640(SB)/8, $0x0808080808080604
-DATA tableAVX2_44<>+648(SB)/8, $0x0808080808060400
-DATA tableAVX2_44<>+656(SB)/8, $0x0808080808060401
-DATA tableAVX2_44<>+664(SB)/8, $0x0808080806040100
-DATA tableAVX2_44<>+672(SB)/8, $0x0808080808060402
-DATA tableAVX2_44<>+680(SB)/8, $0x0808080806040200
-DATA tableAVX2_44<>+688(SB)/8, $0x0808080806040201
-DATA tableAVX2_44<>+696(SB)/8, $0x0808080604020100
-DATA tableAVX2_44<>+704(SB)/8, $0x0808080808060403
-DATA tableAVX2_44<>+712(SB)/8, $0x0808080806040300
-DATA tableAVX2_44<>+720(SB)/8, $0x0808080806040301
-DATA tableAVX2_44<>+728(SB)/8, $0x0808080604030100
-DATA tableAVX2_44<>+736(SB)/8, $0x0808080806040302
-DATA tableAVX2_44<>+744(SB)/8, $0x0808080604030200
-DATA tableAVX2_44<>+752(SB)/8, $0x0808080604030201
-DATA tableAVX2_44<>+760(SB)/8, $0x0808060403020100
-DATA tableAVX2_44<>+768(SB)/8, $0x0808080808080605
-DATA tableAVX2_44<>+776(SB)/8, $0x0808080808060500
-DATA tableAVX2_44<>+784(SB)/8, $0x0808080808060501
-DATA tableAVX2_44<>+792(SB)/8, $0x0808080806050100
-DATA tableAVX2_44<>+800(SB)/8, $0x0808080808060502
-DATA tableAVX2_44<>+808(SB)/8, $0x0808080806050200
-DATA tableAVX2_44<>+816(SB)/8, $0x0808080806050201
-DATA tableAVX2_44<>+824(SB)/8, $0x0808080605020100
-DATA tableAVX2_44<>+832(SB)/8, $0x0808080808060503
-DATA tableAVX2_44<>+840(SB)/8, $0x0808080806050300
-DATA tableAVX2_44<>+848(SB)/8, $0x0808080806050301
-DATA tableAVX2_44<>+856(SB)/8, $0x0808080605030100
-DATA tableAVX2_44<>+864(SB)/8, $0x0808080806050302
-DATA tableAVX2_44<>+872(SB)/8, $0x0808080605030200
-DATA tableAVX2_44<>+880(SB)/8, $0x0808080605030201
-DATA tableAVX2_44<>+888(SB)/8, $0x0808060503020100
-DATA tableAVX2_44<>+896(SB)/8, $0x0808080808060504
-DATA tableAVX2_44<>+904(SB)/8, $0x0808080806050400
-DATA tableAVX2_44<>+912(SB)/8, $0x0808080806050401
-DATA tableAVX2_44<>+920(SB)/8, $0x0808080605040100
-DATA tableAVX2_44<>+928(SB)/8, $0x0808080806050402
-DATA tableAVX2_44<>+936(SB)/8, $0x0808080605040200
-DATA tableAVX2_44<>+944(SB)/8, $0x0808080605040201
-DATA tableAVX2_44<>+952(SB)/8, $0x0808060504020100
-DATA tableAVX2_44<>+960(SB)/8, $0x0808080806050403
-DATA tableAVX2_44<>+968(SB)/8, $0x0808080605040300
-DATA tableAVX2_44<>+976(SB)/8, $0x0808080605040301
-DATA tableAVX2_44<>+984(SB)/8, $0x0808060504030100
-DATA tableAVX2_44<>+992(SB)/8, $0x0808080605040302
-DATA tableAVX2_44<>+1000(SB)/8, $0x0808060504030200
-DATA tableAVX2_44<>+1008(SB)/8, $0x0808060504030201
-DATA tableAVX2_44<>+1016(SB)/8, $0x0806050403020100
-DATA tableAVX2_44<>+1024(SB)/8, $0x0808080808080807
-DATA tableAVX2_44<>+1032(SB)/8, $0x0808080808080700
-DATA tableAVX2_44<>+1040(SB)/8, $0x0808080808080701
-DATA tableAVX2_44<>+1048(SB)/8, $0x0808080808070100
-DATA tableAVX2_44<>+1056(SB)/8, $0x0808080808080702
-DATA tableAVX2_44<>+1064(SB)/8, $0x0808080808070200
-DATA tableAVX2_44<>+1072(SB)/8, $0x0808080808070201
-DATA tableAVX2_44<>+1080(SB)/8, $0x0808080807020100
-DATA tableAVX2_44<>+1088(SB)/8, $0x0808080808080703
-DATA tableAVX2_44<>+1096(SB)/8, $0x0808080808070300
-DATA tableAVX2_44<>+1104(SB)/8, $0x0808080808070301
-DATA tableAVX2_44<>+1112(SB)/8, $0x0808080807030100
-DATA tableAVX2_44<>+1120(SB)/8, $0x0808080808070302
-DATA tableAVX2_44<>+1128(SB)/8, $0x0808080807030200
-DATA tableAVX2_44<>+1136(SB)/8, $0x0808080807030201
-DATA tableAVX2_44<>+1144(SB)/8, $0x0808080703020100
-DATA tableAVX2_44<>+1152(SB)/8, $0x0808080808080704
-DATA tableAVX2_44<>+1160(SB)/8, $0x0808080808070400
-DATA tableAVX2_44<>+1168(SB)/8, $0x0808080808070401
-DATA tableAVX2_44<>+1176(SB)/8, $0x0808080807040100
-DATA tableAVX2_44<>+1184(SB)/8, $0x0808080808070402
-DATA tableAVX2_44<>+1192(SB)/8, $0x0808080807040200
-DATA tableAVX2_44<>+1200(SB)/8, $0x0808080807040201
-DATA tableAVX2_44<>+1208(SB)/8, $0x0808080704020100
-DATA tableAVX2_44<>+1216(SB)/8, $0x0808080808070403
-DATA tableAVX2_44<>+1224(SB)/8, $0x0808080807040300
-DATA tableAVX2_44<>+1232(SB)/8, $0x0808080807040301
-DATA tableAVX2_44<>+1240(SB)/8, $0x0808080704030100
-DATA tableAVX2_44<>+1248(SB)/8, $0x0808080807040302
-DATA tableAVX2_44<>+1256(SB)/8, $0x0808080704030200
-DATA tableAVX2_44<>+1264(SB)/8, $0x0808080704030201
-DATA tableAVX2_44<>+1272(SB)/8, $0x0808070403020100
-DATA tableAVX2_44<>+1280(SB)/8, $0x0808080808080705
-DATA tableAVX2_44<>+1288(SB)/8, $0x0808080808070500
-DATA tableAVX2_44<>+1296(SB)/8, $0x0808080808070501
-DATA tableAVX2_44<>+1304(SB)/8, $0x0808080807050100
-DATA tableAVX2_44<>+1312(SB)/8, $0x0808080808070502
-DATA tableAVX2_44<>+1320(SB)/8, $0x0808080807050200
-DATA tableAVX2_44<>+1328(SB)/8, $0x0808080807050201
-DATA tableAVX2_44<>+1336(SB)/8, $0x0808080705020100
-DATA tableAVX2_44<>+1344(SB)/8, $0x0808080808070503
-DATA tableAVX2_44<>+1352(SB)/8, $0x0808080807050300
-DATA tableAVX2_44<>+1360(SB)/8, $0x0808080807050301
-DATA tableAVX2_44<>+1368(SB)/8, $0x0808080705030100
-DATA tableAVX2_44<>+1376(SB)/8, $0x0808080807050302
-DATA tableAVX2_44<>+1384(SB)/8, $0x0808080705030200
-DATA tableAVX2_44<>+1392(SB)/8, $0x0808080705030201
-DATA tableAVX2_44<>+1400(SB)/8, $0x0808070503020100
-DATA tableAVX2_44<>+1408(SB)/8, $0x0808080808070504
-DATA tableAVX2_44<>+1416(SB)/8, $0x0808080807050400
-DATA tableAVX2_44<>+1424(SB)/8, $0x0808080807050401
-DATA tableAVX2_44<>+1432(SB)/8, $0x0808080705040100
-DATA tableAVX2_44<>+1440(SB)/8, $0x0808080807050402
-DATA tableAVX2_44<>+1448(SB)/8, $0x0808080705040200
-DATA tableAVX2_44<>+1456(SB)/8, $0x0808080705040201
-DATA tableAVX2_44<>+1464(SB)/8, $0x0808070504020100
-DATA tableAVX2_44<>+1472(SB)/8, $0x0808080807050403
-DATA tableAVX2_44<>+1480(SB)/8, $0x0808080705040300
-DATA tableAVX2_44<>+1488(SB)/8, $0x0808080705040301
-DATA tableAVX2_44<>+1496(SB)/8, $0x0808070504030100
-DATA tableAVX2_44<>+1504(SB)/8, $0x0808080705040302
-DATA tableAVX2_44<>+1512(SB)/8, $0x0808070504030200
-DATA tableAVX2_44<>+1520(SB)/8, $0x0808070504030201
-DATA tableAVX2_44<>+1528(SB)/8, $0x0807050403020100
-DATA tableAVX2_44<>+1536(SB)/8, $0x0808080808080706
-DATA tableAVX2_44<>+1544(SB)/8, $0x0808080808070600
-DATA tableAVX2_44<>+1552(SB)/8, $0x0808080808070601
-DATA tableAVX2_44<>+1560(SB)/8, $0x0808080807060100
-DATA tableAVX2_44<>+1568(SB)/8, $0x0808080808070602
-DATA tableAVX2_44<>+1576(SB)/8, $0x0808080807060200
-DATA tableAVX2_44<>+1584(SB)/8, $0x0808080807060201
-DATA tableAVX2_44<>+1592(SB)/8, $0x0808080706020100
-DATA tableAVX2_44<>+1600(SB)/8, $0x0808080808070603
-DATA tableAVX2_44<>+1608(SB)/8, $0x0808080807060300
-DATA tableAVX2_44<>+1616(SB)/8, $0x0808080807060301
-DATA tableAVX2_44<>+1624(SB)/8, $0x0808080706030100
-DATA tableAVX2_44<>+1632(SB)/8, $0x0808080807060302
-DATA tableAVX2_44<>+1640(SB)/8, $0x0808080706030200
-DATA tableAVX2_44<>+1648(SB)/8, $0x0808080706030201
-DATA tableAVX2_44<>+1656(SB)/8, $0x0808070603020100
-DATA tableAVX2_44<>+1664(SB)/8, $0x0808080808070604
-DATA tableAVX2_44<>+1672(SB)/8, $0x0808080807060400
-DATA tableAVX2_44<>+1680(SB)/8, $0x0808080807060401
-DATA tableAVX2_44<>+1688(SB)/8, $0x0808080706040100
-DATA tableAVX2_44<>+1696(SB)/8, $0x0808080807060402
-DATA tableAVX2_44<>+1704(SB)/8, $0x0808080706040200
-DATA tableAVX2_44<>+1712(SB)/8, $0x0808080706040201
-DATA tableAVX2_44<>+1720(SB)/8, $0x0808070604020100
-DATA tableAVX2_44<>+1728(SB)/8, $0x0808080807060403
-DATA tableAVX2_44<>+1736(SB)/8, $0x0808080706040300
-DATA tableAVX2_44<>+1744(SB)/8, $0x0808080706040301
-DATA tableAVX2_44<>+1752(SB)/8, $0x0808070604030100
-DATA tableAVX2_44<>+1760(SB)/8, $0x0808080706040302
-DATA tableAVX2_44<>+1768(SB)/8, $0x0808070604030200
-DATA tableAVX2_44<>+1776(SB)/8, $0x0808070604030201
-DATA tableAVX2_44<>+1784(SB)/8, $0x0807060403020100
-DATA tableAVX2_44<>+1792(SB)/8, $0x0808080808070605
-DATA tableAVX2_44<>+1800(SB)/8, $0x0808080807060500
-DATA tableAVX2_44<>+1808(SB)/8, $0x0808080807060501
-DATA tableAVX2_44<>+1816(SB)/8, $0x0808080706050100
-DATA tableAVX2_44<>+1824(SB)/8, $0x0808080807060502
-DATA tableAVX2_44<>+1832(SB)/8, $0x0808080706050200
-DATA tableAVX2_44<>+1840(SB)/8, $0x0808080706050201
-DATA tableAVX2_44<>+1848(SB)/8, $0x0808070605020100
-DATA tableAVX2_44<>+1856(SB)/8, $0x0808080807060503
-DATA tableAVX2_44<>+1864(SB)/8, $0x0808080706050300
-DATA tableAVX2_44<>+1872(SB)/8, $0x0808080706050301
-DATA tableAVX2_44<>+1880(SB)/8, $0x0808070605030100
-DATA tableAVX2_44<>+1888(SB)/8, $0x0808080706050302
-DATA tableAVX2_44<>+1896(SB)/8, $0x0808070605030200
-DATA tableAVX2_44<>+1904(SB)/8, $0x0808070605030201
-DATA tableAVX2_44<>+1912(SB)/8, $0x0807060503020100
-DATA tableAVX2_44<>+1920(SB)/8, $0x0808080807060504
-DATA tableAVX2_44<>+1928(SB)/8, $0x0808080706050400
-DATA tableAVX2_44<>+1936(SB)/8, $0x0808080706050401
-DATA tableAVX2_44<>+1944(SB)/8, $0x0808070605040100
-DATA tableAVX2_44<>+1952(SB)/8, $0x0808080706050402
-DATA tableAVX2_44<>+1960(SB)/8, $0x0808070605040200
-DATA tableAVX2_44<>+1968(SB)/8, $0x0808070605040201
-DATA tableAVX2_44<>+1976(SB)/8, $0x0807060504020100
-DATA tableAVX2_44<>+1984(SB)/8, $0x0808080706050403
-DATA tableAVX2_44<>+1992(SB)/8, $0x0808070605040300
-DATA tableAVX2_44<>+2000(SB)/8, $0x0808070605040301
-DATA tableAVX2_44<>+2008(SB)/8, $0x0807060504030100
-DATA tableAVX2_44<>+2016(SB)/8, $0x0808070605040302
-DATA tableAVX2_44<>+2024(SB)/8, $0x0807060504030200
-DATA tableAVX2_44<>+2032(SB)/8, $0x0807060504030201
-DATA tableAVX2_44<>+2040(SB)/8, $0x0706050403020100
-GLOBL tableAVX2_44<>(SB), RODATA|NOPTR, $2048
+constants:
+	JMP body
 
-DATA tableAVX2_45<>+0(SB)/8, $0xbf800000bf800000
-DATA tableAVX2_45<>+8(SB)/8, $0xbf800000bf800000
-DATA tableAVX2_45<>+16(SB)/8, $0xbf800000bf800000
-DATA tableAVX2_45<>+24(SB)/8, $0xbf800000bf800000
-GLOBL tableAVX2_45<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_52<>+0(SB)/8, $0x0808080808080808
+DATA tableAVX2_52<>+8(SB)/8, $0x0808080808080800
+DATA tableAVX2_52<>+16(SB)/8, $0x0808080808080801
+DATA tableAVX2_52<>+24(SB)/8, $0x0808080808080100
+DATA tableAVX2_52<>+32(SB)/8, $0x0808080808080802
+DATA tableAVX2_52<>+40(SB)/8, $0x0808080808080200
+DATA tableAVX2_52<>+48(SB)/8, $0x0808080808080201
+DATA tableAVX2_52<>+56(SB)/8, $0x0808080808020100
+DATA tableAVX2_52<>+64(SB)/8, $0x0808080808080803
+DATA tableAVX2_52<>+72(SB)/8, $0x0808080808080300
+DATA tableAVX2_52<>+80(SB)/8, $0x0808080808080301
+DATA tableAVX2_52<>+88(SB)/8, $0x0808080808030100
+DATA tableAVX2_52<>+96(SB)/8, $0x0808080808080302
+DATA tableAVX2_52<>+104(SB)/8, $0x0808080808030200
+DATA tableAVX2_52<>+112(SB)/8, $0x0808080808030201
+DATA tableAVX2_52<>+120(SB)/8, $0x0808080803020100
+DATA tableAVX2_52<>+128(SB)/8, $0x0808080808080804
+DATA tableAVX2_52<>+136(SB)/8, $0x0808080808080400
+DATA tableAVX2_52<>+144(SB)/8, $0x0808080808080401
+DATA tableAVX2_52<>+152(SB)/8, $0x0808080808040100
+DATA tableAVX2_52<>+160(SB)/8, $0x0808080808080402
+DATA tableAVX2_52<>+168(SB)/8, $0x0808080808040200
+DATA tableAVX2_52<>+176(SB)/8, $0x0808080808040201
+DATA tableAVX2_52<>+184(SB)/8, $0x0808080804020100
+DATA tableAVX2_52<>+192(SB)/8, $0x0808080808080403
+DATA tableAVX2_52<>+200(SB)/8, $0x0808080808040300
+DATA tableAVX2_52<>+208(SB)/8, $0x0808080808040301
+DATA tableAVX2_52<>+216(SB)/8, $0x0808080804030100
+DATA tableAVX2_52<>+224(SB)/8, $0x0808080808040302
+DATA tableAVX2_52<>+232(SB)/8, $0x0808080804030200
+DATA tableAVX2_52<>+240(SB)/8, $0x0808080804030201
+DATA tableAVX2_52<>+248(SB)/8, $0x0808080403020100
+DATA tableAVX2_52<>+256(SB)/8, $0x0808080808080805
+DATA tableAVX2_52<>+264(SB)/8, $0x0808080808080500
+DATA tableAVX2_52<>+272(SB)/8, $0x0808080808080501
+DATA tableAVX2_52<>+280(SB)/8, $0x0808080808050100
+DATA tableAVX2_52<>+288(SB)/8, $0x0808080808080502
+DATA tableAVX2_52<>+296(SB)/8, $0x0808080808050200
+DATA tableAVX2_52<>+304(SB)/8, $0x0808080808050201
+DATA tableAVX2_52<>+312(SB)/8, $0x0808080805020100
+DATA tableAVX2_52<>+320(SB)/8, $0x0808080808080503
+DATA tableAVX2_52<>+328(SB)/8, $0x0808080808050300
+DATA tableAVX2_52<>+336(SB)/8, $0x0808080808050301
+DATA tableAVX2_52<>+344(SB)/8, $0x0808080805030100
+DATA tableAVX2_52<>+352(SB)/8, $0x0808080808050302
+DATA tableAVX2_52<>+360(SB)/8, $0x0808080805030200
+DATA tableAVX2_52<>+368(SB)/8, $0x0808080805030201
+DATA tableAVX2_52<>+376(SB)/8, $0x0808080503020100
+DATA tableAVX2_52<>+384(SB)/8, $0x0808080808080504
+DATA tableAVX2_52<>+392(SB)/8, $0x0808080808050400
+DATA tableAVX2_52<>+400(SB)/8, $0x0808080808050401
+DATA tableAVX2_52<>+408(SB)/8, $0x0808080805040100
+DATA tableAVX2_52<>+416(SB)/8, $0x0808080808050402
+DATA tableAVX2_52<>+424(SB)/8, $0x0808080805040200
+DATA tableAVX2_52<>+432(SB)/8, $0x0808080805040201
+DATA tableAVX2_52<>+440(SB)/8, $0x0808080504020100
+DATA tableAVX2_52<>+448(SB)/8, $0x0808080808050403
+DATA tableAVX2_52<>+456(SB)/8, $0x0808080805040300
+DATA tableAVX2_52<>+464(SB)/8, $0x0808080805040301
+DATA tableAVX2_52<>+472(SB)/8, $0x0808080504030100
+DATA tableAVX2_52<>+480(SB)/8, $0x0808080805040302
+DATA tableAVX2_52<>+488(SB)/8, $0x0808080504030200
+DATA tableAVX2_52<>+496(SB)/8, $0x0808080504030201
+DATA tableAVX2_52<>+504(SB)/8, $0x0808050403020100
+DATA tableAVX2_52<>+512(SB)/8, $0x0808080808080806
+DATA tableAVX2_52<>+520(SB)/8, $0x0808080808080600
+DATA tableAVX2_52<>+528(SB)/8, $0x0808080808080601
+DATA tableAVX2_52<>+536(SB)/8, $0x0808080808060100
+DATA tableAVX2_52<>+544(SB)/8, $0x0808080808080602
+DATA tableAVX2_52<>+552(SB)/8, $0x0808080808060200
+DATA tableAVX2_52<>+560(SB)/8, $0x0808080808060201
+DATA tableAVX2_52<>+568(SB)/8, $0x0808080806020100
+DATA tableAVX2_52<>+576(SB)/8, $0x0808080808080603
+DATA tableAVX2_52<>+584(SB)/8, $0x0808080808060300
+DATA tableAVX2_52<>+592(SB)/8, $0x0808080808060301
+DATA tableAVX2_52<>+600(SB)/8, $0x0808080806030100
+DATA tableAVX2_52<>+608(SB)/8, $0x0808080808060302
+DATA tableAVX2_52<>+616(SB)/8, $0x0808080806030200
+DATA tableAVX2_52<>+624(SB)/8, $0x0808080806030201
+DATA tableAVX2_52<>+632(SB)/8, $0x0808080603020100
+DATA tableAVX2_52<>+640(SB)/8, $0x0808080808080604
+DATA tableAVX2_52<>+648(SB)/8, $0x0808080808060400
+DATA tableAVX2_52<>+656(SB)/8, $0x0808080808060401
+DATA tableAVX2_52<>+664(SB)/8, $0x0808080806040100
+DATA tableAVX2_52<>+672(SB)/8, $0x0808080808060402
+DATA tableAVX2_52<>+680(SB)/8, $0x0808080806040200
+DATA tableAVX2_52<>+688(SB)/8, $0x0808080806040201
+DATA tableAVX2_52<>+696(SB)/8, $0x0808080604020100
+DATA tableAVX2_52<>+704(SB)/8, $0x0808080808060403
+DATA tableAVX2_52<>+712(SB)/8, $0x0808080806040300
+DATA tableAVX2_52<>+720(SB)/8, $0x0808080806040301
+DATA tableAVX2_52<>+728(SB)/8, $0x0808080604030100
+DATA tableAVX2_52<>+736(SB)/8, $0x0808080806040302
+DATA tableAVX2_52<>+744(SB)/8, $0x0808080604030200
+DATA tableAVX2_52<>+752(SB)/8, $0x0808080604030201
+DATA tableAVX2_52<>+760(SB)/8, $0x0808060403020100
+DATA tableAVX2_52<>+768(SB)/8, $0x0808080808080605
+DATA tableAVX2_52<>+776(SB)/8, $0x0808080808060500
+DATA tableAVX2_52<>+784(SB)/8, $0x0808080808060501
+DATA tableAVX2_52<>+792(SB)/8, $0x0808080806050100
+DATA tableAVX2_52<>+800(SB)/8, $0x0808080808060502
+DATA tableAVX2_52<>+808(SB)/8, $0x0808080806050200
+DATA tableAVX2_52<>+816(SB)/8, $0x0808080806050201
+DATA tableAVX2_52<>+824(SB)/8, $0x0808080605020100
+DATA tableAVX2_52<>+832(SB)/8, $0x0808080808060503
+DATA tableAVX2_52<>+840(SB)/8, $0x0808080806050300
+DATA tableAVX2_52<>+848(SB)/8, $0x0808080806050301
+DATA tableAVX2_52<>+856(SB)/8, $0x0808080605030100
+DATA tableAVX2_52<>+864(SB)/8, $0x0808080806050302
+DATA tableAVX2_52<>+872(SB)/8, $0x0808080605030200
+DATA tableAVX2_52<>+880(SB)/8, $0x0808080605030201
+DATA tableAVX2_52<>+888(SB)/8, $0x0808060503020100
+DATA tableAVX2_52<>+896(SB)/8, $0x0808080808060504
+DATA tableAVX2_52<>+904(SB)/8, $0x0808080806050400
+DATA tableAVX2_52<>+912(SB)/8, $0x0808080806050401
+DATA tableAVX2_52<>+920(SB)/8, $0x0808080605040100
+DATA tableAVX2_52<>+928(SB)/8, $0x0808080806050402
+DATA tableAVX2_52<>+936(SB)/8, $0x0808080605040200
+DATA tableAVX2_52<>+944(SB)/8, $0x0808080605040201
+DATA tableAVX2_52<>+952(SB)/8, $0x0808060504020100
+DATA tableAVX2_52<>+960(SB)/8, $0x0808080806050403
+DATA tableAVX2_52<>+968(SB)/8, $0x0808080605040300
+DATA tableAVX2_52<>+976(SB)/8, $0x0808080605040301
+DATA tableAVX2_52<>+984(SB)/8, $0x0808060504030100
+DATA tableAVX2_52<>+992(SB)/8, $0x0808080605040302
+DATA tableAVX2_52<>+1000(SB)/8, $0x0808060504030200
+DATA tableAVX2_52<>+1008(SB)/8, $0x0808060504030201
+DATA tableAVX2_52<>+1016(SB)/8, $0x0806050403020100
+DATA tableAVX2_52<>+1024(SB)/8, $0x0808080808080807
+DATA tableAVX2_52<>+1032(SB)/8, $0x0808080808080700
+DATA tableAVX2_52<>+1040(SB)/8, $0x0808080808080701
+DATA tableAVX2_52<>+1048(SB)/8, $0x0808080808070100
+DATA tableAVX2_52<>+1056(SB)/8, $0x0808080808080702
+DATA tableAVX2_52<>+1064(SB)/8, $0x0808080808070200
+DATA tableAVX2_52<>+1072(SB)/8, $0x0808080808070201
+DATA tableAVX2_52<>+1080(SB)/8, $0x0808080807020100
+DATA tableAVX2_52<>+1088(SB)/8, $0x0808080808080703
+DATA tableAVX2_52<>+1096(SB)/8, $0x0808080808070300
+DATA tableAVX2_52<>+1104(SB)/8, $0x0808080808070301
+DATA tableAVX2_52<>+1112(SB)/8, $0x0808080807030100
+DATA tableAVX2_52<>+1120(SB)/8, $0x0808080808070302
+DATA tableAVX2_52<>+1128(SB)/8, $0x0808080807030200
+DATA tableAVX2_52<>+1136(SB)/8, $0x0808080807030201
+DATA tableAVX2_52<>+1144(SB)/8, $0x0808080703020100
+DATA tableAVX2_52<>+1152(SB)/8, $0x0808080808080704
+DATA tableAVX2_52<>+1160(SB)/8, $0x0808080808070400
+DATA tableAVX2_52<>+1168(SB)/8, $0x0808080808070401
+DATA tableAVX2_52<>+1176(SB)/8, $0x0808080807040100
+DATA tableAVX2_52<>+1184(SB)/8, $0x0808080808070402
+DATA tableAVX2_52<>+1192(SB)/8, $0x0808080807040200
+DATA tableAVX2_52<>+1200(SB)/8, $0x0808080807040201
+DATA tableAVX2_52<>+1208(SB)/8, $0x0808080704020100
+DATA tableAVX2_52<>+1216(SB)/8, $0x0808080808070403
+DATA tableAVX2_52<>+1224(SB)/8, $0x0808080807040300
+DATA tableAVX2_52<>+1232(SB)/8, $0x0808080807040301
+DATA tableAVX2_52<>+1240(SB)/8, $0x0808080704030100
+DATA tableAVX2_52<>+1248(SB)/8, $0x0808080807040302
+DATA tableAVX2_52<>+1256(SB)/8, $0x0808080704030200
+DATA tableAVX2_52<>+1264(SB)/8, $0x0808080704030201
+DATA tableAVX2_52<>+1272(SB)/8, $0x0808070403020100
+DATA tableAVX2_52<>+1280(SB)/8, $0x0808080808080705
+DATA tableAVX2_52<>+1288(SB)/8, $0x0808080808070500
+DATA tableAVX2_52<>+1296(SB)/8, $0x0808080808070501
+DATA tableAVX2_52<>+1304(SB)/8, $0x0808080807050100
+DATA tableAVX2_52<>+1312(SB)/8, $0x0808080808070502
+DATA tableAVX2_52<>+1320(SB)/8, $0x0808080807050200
+DATA tableAVX2_52<>+1328(SB)/8, $0x0808080807050201
+DATA tableAVX2_52<>+1336(SB)/8, $0x0808080705020100
+DATA tableAVX2_52<>+1344(SB)/8, $0x0808080808070503
+DATA tableAVX2_52<>+1352(SB)/8, $0x0808080807050300
+DATA tableAVX2_52<>+1360(SB)/8, $0x0808080807050301
+DATA tableAVX2_52<>+1368(SB)/8, $0x0808080705030100
+DATA tableAVX2_52<>+1376(SB)/8, $0x0808080807050302
+DATA tableAVX2_52<>+1384(SB)/8, $0x0808080705030200
+DATA tableAVX2_52<>+1392(SB)/8, $0x0808080705030201
+DATA tableAVX2_52<>+1400(SB)/8, $0x0808070503020100
+DATA tableAVX2_52<>+1408(SB)/8, $0x0808080808070504
+DATA tableAVX2_52<>+1416(SB)/8, $0x0808080807050400
+DATA tableAVX2_52<>+1424(SB)/8, $0x0808080807050401
+DATA tableAVX2_52<>+1432(SB)/8, $0x0808080705040100
+DATA tableAVX2_52<>+1440(SB)/8, $0x0808080807050402
+DATA tableAVX2_52<>+1448(SB)/8, $0x0808080705040200
+DATA tableAVX2_52<>+1456(SB)/8, $0x0808080705040201
+DATA tableAVX2_52<>+1464(SB)/8, $0x0808070504020100
+DATA tableAVX2_52<>+1472(SB)/8, $0x0808080807050403
+DATA tableAVX2_52<>+1480(SB)/8, $0x0808080705040300
+DATA tableAVX2_52<>+1488(SB)/8, $0x0808080705040301
+DATA tableAVX2_52<>+1496(SB)/8, $0x0808070504030100
+DATA tableAVX2_52<>+1504(SB)/8, $0x0808080705040302
+DATA tableAVX2_52<>+1512(SB)/8, $0x0808070504030200
+DATA tableAVX2_52<>+1520(SB)/8, $0x0808070504030201
+DATA tableAVX2_52<>+1528(SB)/8, $0x0807050403020100
+DATA tableAVX2_52<>+1536(SB)/8, $0x0808080808080706
+DATA tableAVX2_52<>+1544(SB)/8, $0x0808080808070600
+DATA tableAVX2_52<>+1552(SB)/8, $0x0808080808070601
+DATA tableAVX2_52<>+1560(SB)/8, $0x0808080807060100
+DATA tableAVX2_52<>+1568(SB)/8, $0x0808080808070602
+DATA tableAVX2_52<>+1576(SB)/8, $0x0808080807060200
+DATA tableAVX2_52<>+1584(SB)/8, $0x0808080807060201
+DATA tableAVX2_52<>+1592(SB)/8, $0x0808080706020100
+DATA tableAVX2_52<>+1600(SB)/8, $0x0808080808070603
+DATA tableAVX2_52<>+1608(SB)/8, $0x0808080807060300
+DATA tableAVX2_52<>+1616(SB)/8, $0x0808080807060301
+DATA tableAVX2_52<>+1624(SB)/8, $0x0808080706030100
+DATA tableAVX2_52<>+1632(SB)/8, $0x0808080807060302
+DATA tableAVX2_52<>+1640(SB)/8, $0x0808080706030200
+DATA tableAVX2_52<>+1648(SB)/8, $0x0808080706030201
+DATA tableAVX2_52<>+1656(SB)/8, $0x0808070603020100
+DATA tableAVX2_52<>+1664(SB)/8, $0x0808080808070604
+DATA tableAVX2_52<>+1672(SB)/8, $0x0808080807060400
+DATA tableAVX2_52<>+1680(SB)/8, $0x0808080807060401
+DATA tableAVX2_52<>+1688(SB)/8, $0x0808080706040100
+DATA tableAVX2_52<>+1696(SB)/8, $0x0808080807060402
+DATA tableAVX2_52<>+1704(SB)/8, $0x0808080706040200
+DATA tableAVX2_52<>+1712(SB)/8, $0x0808080706040201
+DATA tableAVX2_52<>+1720(SB)/8, $0x0808070604020100
+DATA tableAVX2_52<>+1728(SB)/8, $0x0808080807060403
+DATA tableAVX2_52<>+1736(SB)/8, $0x0808080706040300
+DATA tableAVX2_52<>+1744(SB)/8, $0x0808080706040301
+DATA tableAVX2_52<>+1752(SB)/8, $0x0808070604030100
+DATA tableAVX2_52<>+1760(SB)/8, $0x0808080706040302
+DATA tableAVX2_52<>+1768(SB)/8, $0x0808070604030200
+DATA tableAVX2_52<>+1776(SB)/8, $0x0808070604030201
+DATA tableAVX2_52<>+1784(SB)/8, $0x0807060403020100
+DATA tableAVX2_52<>+1792(SB)/8, $0x0808080808070605
+DATA tableAVX2_52<>+1800(SB)/8, $0x0808080807060500
+DATA tableAVX2_52<>+1808(SB)/8, $0x0808080807060501
+DATA tableAVX2_52<>+1816(SB)/8, $0x0808080706050100
+DATA tableAVX2_52<>+1824(SB)/8, $0x0808080807060502
+DATA tableAVX2_52<>+1832(SB)/8, $0x0808080706050200
+DATA tableAVX2_52<>+1840(SB)/8, $0x0808080706050201
+DATA tableAVX2_52<>+1848(SB)/8, $0x0808070605020100
+DATA tableAVX2_52<>+1856(SB)/8, $0x0808080807060503
+DATA tableAVX2_52<>+1864(SB)/8, $0x0808080706050300
+DATA tableAVX2_52<>+1872(SB)/8, $0x0808080706050301
+DATA tableAVX2_52<>+1880(SB)/8, $0x0808070605030100
+DATA tableAVX2_52<>+1888(SB)/8, $0x0808080706050302
+DATA tableAVX2_52<>+1896(SB)/8, $0x0808070605030200
+DATA tableAVX2_52<>+1904(SB)/8, $0x0808070605030201
+DATA tableAVX2_52<>+1912(SB)/8, $0x0807060503020100
+DATA tableAVX2_52<>+1920(SB)/8, $0x0808080807060504
+DATA tableAVX2_52<>+1928(SB)/8, $0x0808080706050400
+DATA tableAVX2_52<>+1936(SB)/8, $0x0808080706050401
+DATA tableAVX2_52<>+1944(SB)/8, $0x0808070605040100
+DATA tableAVX2_52<>+1952(SB)/8, $0x0808080706050402
+DATA tableAVX2_52<>+1960(SB)/8, $0x0808070605040200
+DATA tableAVX2_52<>+1968(SB)/8, $0x0808070605040201
+DATA tableAVX2_52<>+1976(SB)/8, $0x0807060504020100
+DATA tableAVX2_52<>+1984(SB)/8, $0x0808080706050403
+DATA tableAVX2_52<>+1992(SB)/8, $0x0808070605040300
+DATA tableAVX2_52<>+2000(SB)/8, $0x0808070605040301
+DATA tableAVX2_52<>+2008(SB)/8, $0x0807060504030100
+DATA tableAVX2_52<>+2016(SB)/8, $0x0808070605040302
+DATA tableAVX2_52<>+2024(SB)/8, $0x0807060504030200
+DATA tableAVX2_52<>+2032(SB)/8, $0x0807060504030201
+DATA tableAVX2_52<>+2040(SB)/8, $0x0706050403020100
+GLOBL tableAVX2_52<>(SB), RODATA|NOPTR, $2048
 
-DATA tableAVX2_46<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX2_46<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX2_46<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX2_46<>+24(SB)/8, $0x0000000800000008
-GLOBL tableAVX2_46<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_53<>+0(SB)/8, $0x0001000100010001
+DATA tableAVX2_53<>+8(SB)/8, $0x0001000100010001
+DATA tableAVX2_53<>+16(SB)/8, $0x0001000100010001
+DATA tableAVX2_53<>+24(SB)/8, $0x0001000100010001
+GLOBL tableAVX2_53<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_54<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX2_54<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX2_54<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX2_54<>+24(SB)/8, $0x0000000800000008
+GLOBL tableAVX2_54<>(SB), RODATA|NOPTR, $32

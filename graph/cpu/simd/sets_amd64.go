@@ -5,7 +5,7 @@
 package simd
 
 func withAVX2(s *Set) *Set {
-	s.Name, s.Panel, s.DenseRows = "avx2", 112, 6
+	s.Name, s.Panel, s.DensePanel = "avx2", 112, 16
 	s.Copy = copyAVX2
 	s.Add = addAVX2
 	s.Sub = subAVX2
@@ -20,6 +20,7 @@ func withAVX2(s *Set) *Set {
 	s.Sqrt = sqrtAVX2
 	s.Exp = expAVX2
 	s.Sigmoid = sigmoidAVX2
+	s.Log = logAVX2
 	s.Softplus = softplusAVX2
 	s.Less = lessAVX2
 	s.Draw = drawAVX2
@@ -38,7 +39,7 @@ func withAVX2(s *Set) *Set {
 }
 
 func withAVX512(s *Set) *Set {
-	s.Name, s.Panel, s.DenseRows = "avx512", 128, 12
+	s.Name, s.Panel, s.DensePanel = "avx512", 128, 64
 	s.Copy = copyAVX512
 	s.Add = addAVX512
 	s.Sub = subAVX512
@@ -53,6 +54,7 @@ func withAVX512(s *Set) *Set {
 	s.Sqrt = sqrtAVX512
 	s.Exp = expAVX512
 	s.Sigmoid = sigmoidAVX512
+	s.Log = logAVX512
 	s.Softplus = softplusAVX512
 	s.Less = lessAVX512
 	s.Draw = drawAVX512

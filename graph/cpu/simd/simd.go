@@ -17,6 +17,9 @@ import (
 // Group is the number of floats that routines handle at once: a cache line.
 const Group = 16
 
+// DenseRows is the most rows that Dense takes.
+const DenseRows = 6
+
 // Operand locates a rectangle. Offsets and strides count floats, also for bits.
 type Operand struct {
 	At     int
@@ -34,8 +37,11 @@ type Route struct{ From, To int }
 type Lists struct {
 	Ends    []int32
 	Picks   []int32 // the rows
-	Factors []float32
+	Factors []int32 // Plus or Minus
 }
+
+// The factors 1 and −1, in both halves of a word.
+const Plus, Minus = 1<<16 | 1, -1
 
 // ListSlack is the room that List needs after the last term.
 const ListSlack = 8
@@ -61,8 +67,8 @@ type Routine func(*Call)
 // Set is the routines for one instruction set.
 type Set struct {
 	Name string
-	// Panel is the most columns that Sparse takes, and DenseRows the most rows that Dense does.
-	Panel, DenseRows int
+	// Panel is the most columns that Sparse takes, and DensePanel the most that Dense does.
+	Panel, DensePanel int
 
 	Copy, Add, Sub, Mul, Div          Routine
 	MulAdd, MulSub, Clamp             Routine // A·B + C, C − A·B, A limited to [B, C]

@@ -42,16 +42,16 @@ func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
 				got, want := newCall(cols), newCall(cols)
 				switch field.Name {
 				case "Dense":
-					got.Rows = cols%set.DenseRows + 1
+					got.Rows, got.Cols = cols%DenseRows+1, (cols-1)%set.DensePanel+1
 				case "Transpose":
 					got.Rows = min(cols, 21)
 				}
-				want.Rows = got.Rows
+				want.Rows, want.Cols = got.Rows, got.Cols
 				routine(got)
 				twin.FieldByName(field.Name).Interface().(Routine)(want)
 				width := map[string]int{"RowSum": 1, "RowMax": 1}[field.Name]
 				if width == 0 {
-					width = cols
+					width = got.Cols
 				}
 				for r := range got.Rows {
 					if field.Name == "Less" || field.Name == "Draw" {
@@ -73,7 +73,7 @@ func TestSparseProductsAgreeWithTheirTwin(t *testing.T) {
 			var results [2]*Call
 			for i, s := range []*Set{set, portable()} {
 				c, r := newCall(130), rand.New(rand.NewPCG(2, 3))
-				c.Lists = Lists{make([]int32, testRows+1), make([]int32, 128*testRows+ListSlack), make([]float32, 128*testRows+ListSlack)}
+				c.Lists = Lists{make([]int32, testRows+1), make([]int32, 128*testRows+ListSlack), make([]int32, 128*testRows+ListSlack)}
 				for row := range testRows {
 					// The first row has no terms.
 					c.Changes = append(c.Changes, Change{r.Uint64(), r.Uint64() * uint64(row)}, Change{r.Uint64(), r.Uint64() * uint64(row)})
@@ -123,6 +123,18 @@ func near(t *testing.T, what string, got, want []float32) {
 	for j, w := range want {
 		if !(math.Abs(float64(got[j]-w)) <= 2e-6*max(1, math.Abs(float64(w)))) {
 			t.Fatalf("%s of %d columns: element %d is %g, want %g", what, len(want), j, got[j], w)
+		}
+	}
+}
+
+func TestLogIsAccurateEverywhere(t *testing.T) {
+	for _, s := range native() {
+		for x := float32(1e-37); x < 1e38; x *= 1.0137 {
+			c := &Call{Mem: slices.Repeat([]float32{x}, Group), Rows: 1, Cols: 1}
+			s.Log(c)
+			if got, want := float64(c.Mem[0]), math.Log(float64(x)); !(math.Abs(got-want) <= 5e-7*math.Abs(want)) {
+				t.Fatalf("%s log(%g) = %g, want %g", s.Name, x, got, want)
+			}
 		}
 	}
 }

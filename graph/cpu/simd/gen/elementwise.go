@@ -42,7 +42,8 @@ func (s *isa) elementwise() {
 	each("Exp", 1, func(x []Op) VecVirtual {
 		return s.do(VMULPS, s.exp(s.clamp(x[0], s.float(expLow), s.float(expHigh)))...)
 	})
-	each("Sigmoid", 1, func(x []Op) VecVirtual { return s.do(VDIVPS, s.overSigmoid(x[0]), s.load(s.float(1))) })
+	each("Sigmoid", 1, func(x []Op) VecVirtual { return s.do(VDIVPS, s.overSigmoid(x[0]), s.operand(s.float(1))) })
+	each("Log", 1, func(x []Op) VecVirtual { return s.log(s.load(x[0])) })
 	each("Softplus", 1, func(x []Op) VecVirtual { return s.softplus(x[0]) })
 }
 
@@ -77,7 +78,7 @@ func (s *isa) eachGroup(arity, advance int, body func(out Register, i int, x []O
 
 // clamp lets NaN through: minimum and maximum then return their first operand.
 func (s *isa) clamp(x, low, high Op) VecVirtual {
-	return s.do(VMINPS, s.do(VMAXPS, x, s.load(low)), s.load(high))
+	return s.do(VMINPS, s.do(VMAXPS, x, s.operand(low)), s.operand(high))
 }
 
 // At these arguments exp's power of two is 0 and infinity. Beyond them it would wrap around.
@@ -100,17 +101,29 @@ func (s *isa) exp(x VecVirtual) []Op {
 
 // overSigmoid returns 1 + e⁻ˣ.
 func (s *isa) overSigmoid(x Op) VecVirtual {
-	e := s.exp(s.clamp(s.do(VXORPS, x, s.load(s.word(1<<31))), s.float(expLow), s.float(expHigh)))
+	e := s.exp(s.clamp(s.do(VXORPS, x, s.operand(s.word(1<<31))), s.float(expLow), s.float(expHigh)))
 	VFMADD213PS(s.float(1), e[0], e[1])
 	return e[1].(VecVirtual)
 }
 
 // softplus is max(x, 0) + ln(1 + e), where e = exp(−|x|).
 func (s *isa) softplus(x Op) VecVirtual {
-	e := s.do(VMULPS, s.exp(s.do(VMAXPS, s.do(VORPS, x, s.load(s.word(1<<31))), s.load(s.float(expLow))))...)
+	e := s.do(VMULPS, s.exp(s.do(VMAXPS, s.do(VORPS, x, s.operand(s.word(1<<31))), s.operand(s.float(expLow))))...)
 	p := s.polynomial(e, 9, 0, 1, func(e float64) float64 { return math.Log1p(e) / e })
 	VFMADD213PS(s.do(VMAXPS, x, s.zero()), e, p)
 	return p
+}
+
+// log is n·ln 2 + ln m, where x = 2ⁿ·m and m is within a factor √2 of 1. Anything from 0 up to the least
+// normal number gives about −88.
+func (s *isa) log(x VecVirtual) VecVirtual {
+	n := s.do(VPSRAD, U8(23), s.do(VPSUBD, s.float(math.Sqrt2/2), x))
+	r := s.do(VSUBPS, s.float(1), s.do(VPSUBD, s.do(VPSLLD, U8(23), n), x))
+	p := s.polynomial(r, 9, math.Sqrt2/2-1, math.Sqrt2-1, func(r float64) float64 { return math.Log1p(r) / r })
+	VMULPS(r, p, p)
+	VFMADD231PS(s.float(math.Ln2), s.do(VCVTDQ2PS, n), p)
+	// x − x is NaN unless x is finite, and then so is the result.
+	return s.do(VADDPS, s.do(VSUBPS, x, x), p)
 }
 
 // polynomial evaluates at x the polynomial of n terms that meets f at the Chebyshev points of

@@ -26,6 +26,8 @@ type isa struct {
 
 	routines []string
 	tables   map[string]Mem
+	held     []func() // load the constants that the routine keeps in registers
+	inVector map[uint32]VecVirtual
 	call     gotypes.Component // the routine's *Call
 	mem      Register          // the address of Call.Mem[0]
 }
@@ -43,9 +45,18 @@ func (s *isa) function(name string, body func()) {
 	Pragma("noescape")
 	s.call = Dereference(Param("c"))
 	s.mem = Load(s.call.Field("Mem").Base(), GP64())
+	s.held, s.inVector = nil, map[uint32]VecVirtual{}
+	// Which constants the body needs is known only after it, so that is where they are loaded.
+	JMP(LabelRef("constants"))
+	Label("body")
 	body()
 	VZEROUPPER()
 	RET()
+	Label("constants")
+	for _, load := range s.held {
+		load()
+	}
+	JMP(LabelRef("body"))
 }
 
 // vectors is how many make a group.
@@ -71,6 +82,14 @@ func (s *isa) zero() VecVirtual {
 	v := s.vector()
 	VXORPS(v, v, v)
 	return v
+}
+
+// operand is load for a value that is only read.
+func (s *isa) operand(from Op) Op {
+	if IsMem(from) {
+		return s.load(from)
+	}
+	return from
 }
 
 // part addresses the i-th vector from p.
@@ -99,9 +118,20 @@ func (s *isa) lanesOf(word func(lane int) int) Mem {
 	return s.table(s.lanes, func(i int) uint32 { return uint32(word(i)) })
 }
 
-func (s *isa) word(w uint32) Mem { return s.lanesOf(func(int) int { return int(w) }) }
+// word returns a constant, which must not be written to. Only AVX-512 has the registers to hold them all.
+func (s *isa) word(w uint32) Op {
+	table := s.lanesOf(func(int) int { return int(w) })
+	if s.lanes < 16 {
+		return table
+	}
+	if s.inVector[w] == nil {
+		v := s.vector()
+		s.inVector[w], s.held = v, append(s.held, func() { VMOVUPS(table, v) })
+	}
+	return s.inVector[w]
+}
 
-func (s *isa) float(f float64) Mem { return s.word(math.Float32bits(float32(f))) }
+func (s *isa) float(f float64) Op { return s.word(math.Float32bits(float32(f))) }
 
 // field loads an integer of the Call, such as "A", "Stride".
 func (s *isa) field(path ...string) GPVirtual {

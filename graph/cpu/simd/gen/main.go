@@ -30,7 +30,7 @@ func main() {
 		s.shorts()
 		s.sparse()
 		s.dense()
-		sets += fmt.Sprintf("\nfunc with%s(s *Set) *Set {\ns.Name, s.Panel, s.DenseRows = %q, %d, %d\n", s.name, strings.ToLower(s.name), s.panel*group, s.denseRows())
+		sets += fmt.Sprintf("\nfunc with%s(s *Set) *Set {\ns.Name, s.Panel, s.DensePanel = %q, %d, %d\n", s.name, strings.ToLower(s.name), s.panel*group, s.denseGroups()*group)
 		for _, field := range s.routines {
 			sets += fmt.Sprintf("s.%s = %s\n", field, s.symbol(field))
 		}

@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
+
+	"github.com/harmonium/harmonium/graph/cpu/simd"
 )
 
 // variants emits body once for each value from 1 to most that n may have, and runs the right one.
@@ -43,7 +45,7 @@ func (s *isa) list() {
 			return packed
 		}), places)
 		XORQ(n, n)
-		minusOne, eight := s.load(s.float(-1)), s.load(s.word(8))
+		zero, plusOne, eight := s.zero(), s.load(s.word(simd.Plus)), s.load(s.word(8))
 		repeat("row", s.field("Rows"), func() {
 			first, change := s.zero(), GP64()
 			MOVQ(changes, change)
@@ -53,8 +55,8 @@ func (s *isa) list() {
 					MOVBQZX(Mem{Base: change, Disp: 8 + i}, differ)
 					place := s.do(VPMOVZXBD, Mem{Base: places, Index: differ, Scale: 8})
 					VMOVUPS(s.do(VPADDD, first, place), Mem{Base: picks, Index: n, Scale: 4})
-					sign := s.do(VPSLLD, U8(31), s.do(VPSRLVD, place, s.do(VPBROADCASTB, Mem{Base: change, Disp: i})))
-					VMOVUPS(s.do(VXORPS, minusOne, sign), Mem{Base: factors, Index: n, Scale: 4})
+					come := s.do(VPSLLD, U8(31), s.do(VPSRLVD, place, s.do(VPBROADCASTB, Mem{Base: change, Disp: i})))
+					VMOVUPS(s.do(VORPS, plusOne, s.do(VPCMPEQD, zero, come)), Mem{Base: factors, Index: n, Scale: 4})
 					VPADDD(eight, first, first)
 					POPCNTQ(differ, differ)
 					ADDQ(differ, n)
@@ -72,14 +74,13 @@ func (s *isa) list() {
 
 func (s *isa) sparse() {
 	s.addLists("Sparse", func(factor Mem, term Register, totals []VecVirtual) {
-		f := s.do(VBROADCASTSS, factor)
+		f := s.do(VCVTDQ2PS, s.do(VPSRAD, U8(16), s.do(VBROADCASTSS, factor)))
 		for i, total := range totals {
 			VFMADD231PS(s.part(term, i), f, total)
 		}
 	})
 	s.addLists("SparseShorts", func(factor Mem, term Register, totals []VecVirtual) {
-		// The sign of the float ±1 is in its high half.
-		sign := s.do(VORPS, s.word(1<<16|1), s.do(VPSRAW, U8(15), s.do(VPBROADCASTW, factor.Offset(2))))
+		sign := s.do(VBROADCASTSS, factor)
 		for i, total := range totals {
 			VPADDW(s.do(VPMULLW, s.part(term, i), sign), total, total)
 		}
@@ -132,39 +133,38 @@ func (s *isa) addLists(field string, add func(factor Mem, term Register, totals 
 	})
 }
 
-// denseRows gives twelve sums in flight, enough to hide the latency of a multiply-add.
-func (s *isa) denseRows() int { return 12 / s.vectors() }
+// denseRows rows of denseGroups groups fill the registers, and need fewer loads than multiplications.
+const denseRows = simd.DenseRows
 
-// dense keeps a few rows of one group of the result in registers.
+func (s *isa) denseGroups() int { return map[int]int{8: 1, 16: 4}[s.lanes] }
+
+// dense keeps a tile of the result in registers.
 func (s *isa) dense() {
 	s.routine("Dense", func() {
-		variants(s.field("Rows"), s.denseRows(), func(rows int, label string) {
-			column, left := GP64(), AllocLocal(8)
-			XORQ(column, column)
-			MOVQ(s.groups(), left)
-			totals := make([]VecVirtual, rows*s.vectors())
+		shape := s.groups()
+		DECQ(shape)
+		IMUL3Q(U8(denseRows), shape, shape)
+		ADDQ(s.field("Rows"), shape)
+		variants(shape, denseRows*s.denseGroups(), func(shape int, label string) {
+			rows, vectors := (shape-1)%denseRows+1, ((shape-1)/denseRows+1)*s.vectors()
+			totals := make([]VecVirtual, rows*vectors)
 			tile := func(operand string, visit func(i int, at Mem)) {
 				p, stride := s.start(operand), s.stride(operand)
-				ADDQ(column, p)
 				for i := range totals {
-					visit(i, s.part(p, i%s.vectors()))
-					if (i+1)%s.vectors() == 0 {
+					visit(i, s.part(p, i%vectors))
+					if (i+1)%vectors == 0 {
 						ADDQ(stride, p)
 					}
 				}
 			}
-			Label(label + "_group")
 			tile("C", func(i int, at Mem) { totals[i] = s.load(at) })
-			s.denseSums(totals, rows, column, label)
+			s.denseSums(totals, rows, label)
 			tile("Out", func(i int, at Mem) { VMOVUPS(totals[i], at) })
-			ADDQ(U8(groupBytes), column)
-			DECQ(left)
-			JNZ(LabelRef(label + "_group"))
 		})
 	})
 }
 
-func (s *isa) denseSums(totals []VecVirtual, rows int, column Register, label string) {
+func (s *isa) denseSums(totals []VecVirtual, rows int, label string) {
 	// Each pointer into A serves three rows.
 	a, aStride := []GPVirtual{s.start("A")}, s.stride("A")
 	for len(a)*3 < rows {
@@ -174,9 +174,8 @@ func (s *isa) denseSums(totals []VecVirtual, rows int, column Register, label st
 		a = append(a, p)
 	}
 	b, bStride := s.start("B"), s.stride("B")
-	ADDQ(column, b)
 	repeat(label+"_depth", s.field("Depth"), func() {
-		right := make([]VecVirtual, s.vectors())
+		right := make([]VecVirtual, len(totals)/rows)
 		for i := range right {
 			right[i] = s.load(s.part(b, i))
 		}

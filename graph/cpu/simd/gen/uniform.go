@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -8,8 +10,8 @@ import (
 	"github.com/harmonium/harmonium/graph"
 )
 
-// uniform emits Philox for eight blocks at a time. Each word sits in the low half of a 64-bit lane,
-// where the multiplication wants it; the high halves are ignored.
+// uniform emits Philox for two vectors of blocks at a time, as one alone would wait for its multiplications.
+// Each word sits in the low half of a 64-bit lane, where those want it; the high halves are ignored.
 func (s *isa) uniform() {
 	s.routine("Uniform", func() {
 		counter := func(i int) Mem { return address(s.call.Field("Counter").Index(i)) }
@@ -17,27 +19,27 @@ func (s *isa) uniform() {
 		s.eachRow([]string{"Out"}, func(rows []GPVirtual) {
 			out, n := rows[0], s.groups()
 			VMOVUPS(s.lanesOf(func(lane int) int { return lane / 2 }), block)
-			repeat("groups", n, func() {
-				states := make([][4]VecVirtual, s.vectors())
-				for i := range states {
-					states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, counter(2)), s.do(VPBROADCASTD, counter(3))}
-					VPADDD(s.word(uint32(s.lanes/2)), block, block)
-				}
-				for round := range graph.PhiloxRounds {
-					s.philoxRound(states, round)
-				}
-				store := func(word int) {
-					for i, c := range states {
+			Label("groups")
+			states := make([][4]VecVirtual, 2)
+			for i := range states {
+				states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, counter(2)), s.do(VPBROADCASTD, counter(3))}
+				VPADDD(s.word(uint32(s.lanes/2)), block, block)
+			}
+			for round := range graph.PhiloxRounds {
+				s.philoxRound(states, round)
+			}
+			for eight := range slices.Chunk(states, s.vectors()) {
+				for word := 0; word < 4; word += 2 {
+					for i, c := range eight {
 						pairs := s.do(VPSHUFD, U8(0xd8), s.do(VSHUFPS, U8(0x88), c[word+1], c[word]))
 						VMOVUPS(s.do(VMULPS, s.float(1.0/(1<<24)), s.do(VCVTDQ2PS, s.do(VPSRLD, U8(8), pairs))), s.part(out, i))
 					}
 					ADDQ(U8(groupBytes), out)
+					DECQ(n)
+					JZ(LabelRef("done"))
 				}
-				store(0)
-				DECQ(n)
-				JZ(LabelRef("done"))
-				store(2)
-			})
+			}
+			JMP(LabelRef("groups"))
 			Label("done")
 			VPADDD(s.word(1), row, row)
 		})
