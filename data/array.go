@@ -1,13 +1,14 @@
 package data
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"math/bits"
 	"slices"
-	"strconv"
 )
 
 var errTruncated = errors.New("ends too early; copy or save the file again")
@@ -115,34 +116,47 @@ func (a array) read(r io.Reader, u rules) (*builder, error) {
 	if a.columnMajor {
 		b.major = a.shape[1:]
 	}
-	buf := make([]byte, 1<<15)
-	row, c, position := 0, 0, 0
-	for left := int64(b.rows) * int64(b.width) * int64(size); left > 0; left -= int64(len(buf)) {
-		buf = buf[:min(left, int64(len(buf)))]
-		if err := readFull(r, buf); err != nil {
-			return nil, fmt.Errorf("the array of %d rows and %d columns %w", b.rows, b.width, err)
+	lines, cells, packed := b.rows, b.width, make([]uint64, (b.width+63)/64)
+	if a.columnMajor {
+		lines, cells = cells, lines
+	}
+	buf, quick := make([]byte, min(cells, maxColumns)*size), newLanes(size, 0, a.one(size))
+	for line := range lines {
+		for first := 0; first < cells; first += maxColumns {
+			part := buf[:min(cells-first, maxColumns)*size]
+			if err := readFull(r, part); err != nil {
+				return nil, fmt.Errorf("the array of %d rows and %d columns %w", b.rows, b.width, err)
+			}
+			if !a.columnMajor && quick.pack(packed, part) {
+				b.pushRow(packed)
+				continue
+			}
+			c := rowMajor(line, b.major)
+			for i := range len(part) / size {
+				if a.columnMajor {
+					b.row = first + i
+				} else {
+					c = i
+				}
+				if err := b.pushNumber(c, decode(part[i*size:]), nil); err != nil {
+					return nil, err
+				}
+			}
 		}
-		for i := 0; i < len(buf); i += size {
-			v := decode(buf[i:])
-			if c == b.labelColumn {
-				if err := b.pushLabel(strconv.FormatFloat(v, 'f', -1, 64)); err != nil {
-					return nil, fmt.Errorf("row %d, %w", row+1, err)
-				}
-			}
-			if !b.push(c, v) {
-				return nil, fmt.Errorf("row %d, %w", row+1, b.refusal(c, v, strconv.FormatFloat(v, 'g', 8, 64)))
-			}
-			if a.columnMajor {
-				if row++; row == b.rows {
-					position++
-					row, c = 0, rowMajor(position, b.major)
-				}
-			} else if c++; c == b.width {
-				row, c = row+1, 0
-			}
+		if err := b.nextRow(); err != nil {
+			return nil, err
 		}
 	}
 	return b, nil
+}
+
+// one returns the bytes of the number 1, taken as little-endian.
+func (a array) one(size int) uint64 {
+	one := cmp.Or(map[string]uint64{"f2": 0x3c00, "f4": uint64(math.Float32bits(1)), "f8": math.Float64bits(1)}[a.kind], 1)
+	if a.order == binary.BigEndian {
+		return bits.ReverseBytes64(one) >> (64 - 8*size)
+	}
+	return one
 }
 
 // readAll reads an array that is the whole rest of its file.

@@ -4,58 +4,65 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"unique"
 )
 
 // Limits on input, far above real use. They stop a damaged header or an endless stream from taking all memory.
 const (
-	maxColumns   = 1 << 20
-	maxCells     = 1 << 34 // 2 GiB of bits; a row counts as a whole number of 64-bit words
-	maxLineBytes = 32 << 20
-	maxSkipped   = 1 << 22 // blank and comment lines; a spreadsheet can pad a file with a million
+	maxColumns    = 1 << 20 // and units
+	maxCells      = 1 << 34 // 2 GiB of bits; a row counts as a whole number of 64-bit words
+	maxTallied    = 1 << 28 // cells that are not bits
+	maxCategories = 10000
+	maxLineBytes  = 32 << 20
+	maxWordBytes  = 1 << 12 // of an id, a label or a category
+	maxSkipped    = 1 << 22 // blank and comment lines; a spreadsheet can pad a file with a million
+	maxNumber     = 1e100
 )
 
 var errTooWide = fmt.Errorf("has more than the limit of %d columns; each row should be one example", maxColumns)
 
-// builder is the one place where cells become bits. Every format pushes its cells in the file's own order.
+// builder is the one place where cells are collected. Every format pushes its cells in the file's own order.
+// Each gets a bit, and those that need more are also kept in their column's tally.
 type builder struct {
 	header
-	schema  Schema
-	columns []int  // the file's column for each column of the table
-	used    []bool // by the file's column
-	notes   []string
-
-	labelColumn int // or −1
-	labels      []string
+	choice
+	notes []string
 
 	rows  int
 	major []int // the shape of a row, if the file is column-major
+	// The cells being pushed are in row, counting from 0, and on line, if the file has lines.
+	row, line int
 
 	// Whether to threshold is known only at the end of the file, so both readings are kept until then.
-	plain, cut bitStream
-	levels     []uint16 // in place of cut, for probabilities
-	grey       bool     // a value other than 0 and 1 was seen
+	plain, cut  bitStream
+	gaps, minus bitStream // mark the missing cells, and those that are −1
+	levels      []uint16  // in place of cut, for probabilities
+	grey        bool      // a value was thresholded, or is a probability
+	zero        bool      // some cell is 0
+	tallies     []*tally  // by the file's column; nil while it has only bits and gaps
+	tallied     int
+	labels, ids []string
 }
 
 func newBuilder(u rules, h header) (*builder, error) {
 	if h.width > maxColumns {
 		return nil, errTooWide
 	}
-	columns, label, schema, err := u.choose(h)
+	chosen, err := u.choose(h)
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{header: h, schema: schema, columns: columns, labelColumn: label, used: make([]bool, h.width)}
-	for _, c := range columns {
-		b.used[c] = true
-	}
+	b := &builder{header: h, choice: chosen, tallies: make([]*tally, h.width)}
 	var out []int
-	for c, used := range b.used {
+	for c, kind := range b.types {
 		switch {
+		case c == b.idColumn:
+			b.notes = append(b.notes, "the ids are in "+h.label(c))
 		case c == 0 && h.index:
 			b.notes = append(b.notes, "left out column 1, an index or row names")
-		case c == label:
+		case c == b.labelColumn:
 			b.notes = append(b.notes, "the labels are in "+h.label(c))
-		case !used:
+		case kind == unused:
 			out = append(out, c)
 		}
 	}
@@ -68,7 +75,7 @@ func newBuilder(u rules, h header) (*builder, error) {
 // addRows counts n more rows.
 func (b *builder) addRows(n int) error {
 	limit := int64(maxCells)
-	if b.schema.FullScale > 0 || b.labelColumn >= 0 { // which take more room
+	if b.schema.FullScale > 0 || b.labelColumn >= 0 || b.idColumn >= 0 { // which take more room
 		limit /= 16
 	}
 	if int64(n) > limit/int64((b.width+63)&^63)-int64(b.rows) {
@@ -78,11 +85,34 @@ func (b *builder) addRows(n int) error {
 	return nil
 }
 
+// nextRow moves on. Grey levels are refused after a fair sample, before they fill the memory.
+func (b *builder) nextRow() error {
+	const sample = 1000
+	if b.row++; b.row == sample && b.major == nil {
+		return b.checkGrey()
+	}
+	return nil
+}
+
+// pushRow takes a whole row of bits.
+func (b *builder) pushRow(row []uint64) {
+	for i, w := range row {
+		n := min(64, b.width-64*i)
+		b.zero = b.zero || w != 1<<n-1
+		b.pushBits(w, n)
+	}
+	keep := func(c int, into *[]string) {
+		if c >= 0 {
+			*into = append(*into, []string{"0", "1"}[row[c/64]>>(c%64)&1])
+		}
+	}
+	keep(b.labelColumn, &b.labels)
+	keep(b.idColumn, &b.ids)
+}
+
 // pushBits takes n cells that are 0 or 1, as the low bits of w.
 func (b *builder) pushBits(w uint64, n int) {
-	if !b.grey {
-		b.plain.push(w, n)
-	}
+	b.plain.push(w, n)
 	switch t := b.schema.Binarize; {
 	case b.schema.FullScale > 0:
 		for i := range n {
@@ -98,106 +128,126 @@ func (b *builder) pushBits(w uint64, n int) {
 	}
 }
 
-// pushTruth takes a cell such as "yes", which no threshold changes.
-func (b *builder) pushTruth(on bool) {
-	if b.plain.push(bit(on), 1); b.schema.Binarize != nil {
-		b.cut.push(bit(on), 1)
+// pushFixed takes a cell whose value, from 0 to 1, no threshold or scale is to change.
+func (b *builder) pushFixed(p float64) {
+	if b.plain.push(bit(p == 1), 1); b.schema.Binarize != nil {
+		b.cut.push(bit(p == 1), 1)
 	} else if b.schema.FullScale > 0 {
-		b.levels = append(b.levels, level(float64(bit(on))))
+		b.levels = append(b.levels, level(p))
 	}
 }
 
-// push takes a value of column c, and reports whether it is acceptable. NaN is a missing cell.
-func (b *builder) push(c int, v float64) bool {
+func (b *builder) pushGap() {
+	b.gaps.mark(b.plain.length)
+	b.pushFixed(0)
+}
+
+// pushText takes the trimmed text of a cell in column c.
+func (b *builder) pushText(c int, cell []byte, separator byte) error {
+	if b.types[c] == unused {
+		return b.pushUnused(c, cell)
+	}
+	v, kind := parseCell(cell, separator)
+	words := b.types[c] == Categorical || b.types[c] == inferred && (kind == word || kind == nothing)
 	switch {
-	case v == 0 || v == 1 || !b.used[c]:
-		b.pushBits(bit(v == 1), 1)
-	case 0 <= v && v <= b.schema.FullScale:
-		b.grey, b.levels = true, append(b.levels, level(v/b.schema.FullScale))
-	case b.schema.Binarize == nil || math.IsNaN(v) || math.IsInf(v, 0):
-		return false
+	case words && kind != missing:
+		return b.pushWord(c, cell)
+	case kind == word:
+		return b.cellError(c, b.here(string(cell)), notNumber+"; correct it")
+	case kind != truth:
+		return b.pushNumber(c, v, cell)
+	}
+	if t := b.tally(c); t.truths[int(v)] == "" {
+		t.truths[int(v)] = string(cell)
+	}
+	b.pushFixed(v)
+	return nil
+}
+
+// pushUnused takes a cell that is no part of the table, but may be a label or an id.
+func (b *builder) pushUnused(c int, cell []byte) error {
+	b.pushFixed(0)
+	switch {
+	case c != b.labelColumn && c != b.idColumn:
+	case len(cell) > maxWordBytes:
+		return b.cellError(c, b.here(string(cell)), tooLong())
+	case c == b.idColumn:
+		b.ids = append(b.ids, parseName(cell))
+	case isMissingLabel(string(cell)):
+		return fmt.Errorf("%s, %s: the label is missing; fill it in or drop the row", b.here(""), b.label(c))
 	default:
-		b.grey = true
-		b.cut.push(bit(v > *b.schema.Binarize), 1)
+		b.labels = append(b.labels, unique.Make(parseName(cell)).Value())
 	}
-	return true
+	return nil
 }
 
-// refusal explains why push did not accept v, which the file spells as text.
-func (b *builder) refusal(c int, v float64, text string) error {
-	problem := "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1 or, for grey levels, --type probability"
-	switch {
+// pushNumber takes a value of column c. NaN is a missing cell. text is how the file spells it, if it does.
+func (b *builder) pushNumber(c int, v float64, text []byte) error {
+	kind, s := b.types[c], &b.schema
+	here := func() place {
+		if text == nil {
+			return b.here(strconv.FormatFloat(v, 'g', 8, 64))
+		}
+		return b.here(string(text))
+	}
+	switch bits := kind == inferred || kind == Binary; {
+	case kind == unused:
+		return b.pushUnused(c, strconv.AppendFloat(nil, v, 'f', -1, 64))
+	case v == 0 || v == 1:
+		b.zero = b.zero || v == 0
+		b.pushBits(uint64(v), 1)
 	case math.IsNaN(v):
-		problem = "is a missing value; fill it in, drop the row"
-	case math.IsInf(v, 0):
-		problem = "is not finite; correct it"
-	case b.schema.FullScale > 0:
-		problem = fmt.Sprintf("is not from 0 to %g; give the value that stands for 1, as in --full-scale 255", b.schema.FullScale)
-	}
-	return b.cellError(c, text, problem)
-}
-
-func (b *builder) cellError(c int, text, problem string) error {
-	column := strconv.Itoa(c + 1)
-	if b.names != nil && b.names[c] != "" {
-		column = quote(b.names[c])
-	}
-	return fmt.Errorf("%s: %s %s, or leave the column out with --ignore %s", b.label(c), quote(text), problem, column)
-}
-
-// table lays the cells out as rows: as they are, unless the file is grey.
-func (b *builder) table(grey bool) *Table {
-	step, offsets := uint64(b.width), make([]uint64, len(b.columns))
-	for i, c := range b.columns {
-		offsets[i] = uint64(c)
-	}
-	if b.major != nil {
-		step = 1
-		position := make([]int, b.width)
-		for p := range position {
-			position[rowMajor(p, b.major)] = p
-		}
-		for i, c := range b.columns {
-			offsets[i] = uint64(position[c]) * uint64(b.rows)
-		}
-	}
-	var t *Table
-	switch {
-	case !grey:
-		t = b.plain.table(b.rows, step, offsets)
-	case b.schema.FullScale == 0:
-		t = b.cut.table(b.rows, step, offsets)
+		b.pushGap()
+	case math.Abs(v) > maxNumber:
+		return b.cellError(c, here(), "is not finite, or is too large; correct it")
+	case s.FullScale > 0 && (v < 0 || v > s.FullScale):
+		return b.cellError(c, here(), fmt.Sprintf("is not from 0 to %g; give the value that stands for 1, as in --full-scale 255", s.FullScale))
+	case s.FullScale > 0:
+		b.grey = true
+		b.pushFixed(v / s.FullScale)
+	case bits && s.Binarize != nil:
+		b.grey = true
+		b.pushFixed(float64(bit(v > *s.Binarize)))
+	case kind == Binary && v != -1:
+		return b.cellError(c, here(), notBinary)
 	default:
-		t = NewGreyTable(b.rows, len(offsets))
-		for r := range b.rows {
-			for c, offset := range offsets {
-				t.setLevel(r, c, b.levels[uint64(r)*step+offset])
-			}
-		}
+		return b.pushTallied(c, v, here)
 	}
-	t.labels = b.labels
-	return t
+	return nil
 }
 
-// assemble finishes the splits of one file; valid and test may be nil.
-func assemble(train, valid, test *builder) (*Set, error) {
-	set := &Set{Schema: train.schema, Notes: train.notes}
-	grey := train.grey || valid != nil && valid.grey || test != nil && test.grey
-	for i, b := range []*builder{train, valid, test} {
-		if b == nil {
-			continue
-		}
-		if b.width != train.width {
-			return nil, fmt.Errorf("its splits have %d and %d columns; give them all the same columns", train.width, b.width)
-		}
-		*set.splits()[i] = b.table(grey)
+const (
+	notNumber = "is not a plain number, true/false or yes/no"
+	notBinary = "is not 0 or 1; pass --binarize THRESHOLD to make greater values 1, or train with --type real for measurements, categorical for codes or probability for grey levels"
+)
+
+func tooLong() string {
+	return fmt.Sprintf("is longer than the limit of %d bytes; shorten it", maxWordBytes)
+}
+
+// place is a cell, for a message.
+type place struct {
+	row, line int
+	text      string
+}
+
+func (b *builder) here(text string) place { return place{b.row + 1, b.line, text} }
+
+func (p place) String() string {
+	if p.line > 0 {
+		return fmt.Sprint("line ", p.line)
 	}
-	if t := set.Schema.Binarize; grey && t == nil {
-		set.Notes = append(set.Notes, fmt.Sprintf("values from 0 to %g are probabilities", set.Schema.FullScale))
-	} else if grey {
-		set.Notes = append(set.Notes, fmt.Sprintf("values greater than %g are 1", *t))
-	} else if t != nil && (*t < 0 || *t >= 1) {
-		set.Notes = append(set.Notes, fmt.Sprintf("holds only 0 and 1, so the threshold of %g was not applied", *t))
+	return fmt.Sprint("row ", p.row)
+}
+
+func (b *builder) cellError(c int, at place, problem string) error {
+	return fmt.Errorf("%s, %s: %s %s, or leave the column out with --ignore %s", at, b.label(c), quote(at.text), problem, b.reference(c))
+}
+
+// reference is how a flag can name column c.
+func (h header) reference(c int) string {
+	if h.names != nil && h.names[c] != "" {
+		return quote(h.names[c])
 	}
-	return set, nil
+	return strconv.Itoa(c + 1)
 }

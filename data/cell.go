@@ -15,6 +15,7 @@ const (
 	numeral          // 1, 1.0, 1e+00, 1,0
 	truth            // true, false, yes, no
 	missing          // an empty cell, NA and the like; its value is NaN
+	nothing          // None: a category among words, and otherwise missing
 )
 
 // parseCell reads a trimmed cell from a file with the given separator.
@@ -34,9 +35,14 @@ func parseCell(cell []byte, separator byte) (float64, cellKind) {
 			return 1, truth
 		case "false", "no":
 			return 0, truth
-		case "", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", ".", "-":
+		case "", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "#na", "null", "missing", `\n`, "?", ".", "-", "--":
 			return math.NaN(), missing
+		case "none":
+			return math.NaN(), nothing
 		}
+	}
+	if c := cell[0] | 0x20; 'a' <= c && c <= 'z' && c != 'i' && c != 'n' { // only inf and nan start with a letter
+		return 0, word
 	}
 	text := string(cell)
 	if whole, fraction, found := strings.Cut(text, ","); found {
@@ -52,6 +58,8 @@ func parseCell(cell []byte, separator byte) (float64, cellKind) {
 	}
 	return 0, word
 }
+
+func isNothing(word string) bool { return strings.EqualFold(word, "none") }
 
 // parseWhole is the quick way through the commonest cells: a few digits, perhaps followed by a point and zeros.
 func parseWhole(cell []byte) (float64, bool) {
@@ -88,6 +96,26 @@ func formatName(name string) string {
 		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 	}
 	return name
+}
+
+// formatText spells an id, a label or a category as a cell. It stays text to a spreadsheet unless it is a value.
+func formatText(text string) string {
+	switch _, kind := parseCell([]byte(text), ';'); {
+	case text == "":
+	case kind == word || kind == missing || text[0] == '+':
+		return formatName(text)
+	case strings.Contains(text, ","):
+		return `"` + text + `"`
+	}
+	return text
+}
+
+// formatNumber writes no exponent unless that would be very long.
+func formatNumber(v float64) string {
+	if size := math.Abs(v); size < 1e-4 || size >= 1e21 {
+		return strconv.FormatFloat(v, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
 }
 
 // parseName takes the guard off an unquoted cell. Names are kept as valid UTF-8, which is all that JSON can store.

@@ -35,5 +35,5 @@ func Example() {
 	// Output:
 	// [fever cough] [2 1]
 	// fever,cough
-	// 0,1
+	// no,yes
 }

@@ -64,7 +64,7 @@ func parse(r *bufio.Reader, u rules) (*Set, error) {
 	case idxKind(head) != "":
 		return readIDX(r, u)
 	case starts("PK\x03\x04"):
-		return nil, errors.New("is a zip archive, such as .xlsx or .npz; save the table as CSV or .npy")
+		return readNPZ(r, u)
 	}
 	return readText(r, u)
 }

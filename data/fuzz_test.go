@@ -8,7 +8,8 @@ import (
 	"testing"
 )
 
-// fuzz checks that input is either refused or gives a table that survives being written and read again.
+// fuzz checks that input is either refused or gives a sound table. One of bits must also survive being
+// written and read again.
 func fuzz(f *testing.F, seeds ...string) {
 	for _, seed := range seeds {
 		f.Add(seed, false)
@@ -21,6 +22,14 @@ func fuzz(f *testing.F, seeds ...string) {
 		}
 		set, err := decode(t.Context(), strings.NewReader(content), u, io.Discard)
 		if err != nil {
+			return
+		}
+		set.standardise()
+		if err := set.Schema.Validate(); err != nil || set.Schema.Units() != set.Train.Columns() {
+			t.Fatalf("%+v does not describe %d units: %v", set.Schema, set.Train.Columns(), err)
+		}
+		if set.Train.ids = nil; !set.Train.Complete() || set.Schema.Mixed() {
+			values(set.Train)
 			return
 		}
 		var out strings.Builder
@@ -36,7 +45,7 @@ func fuzz(f *testing.F, seeds ...string) {
 
 func FuzzText(f *testing.F) {
 	fuzz(f, "1 0 1 1 0\n0 1 1 0 0\n", "Title\n# note\n,a,\"b\nc\"\r\n0,1.0,yes\r\n", "a;b\n1,0;7,5\n", ",0,1,2\n0,1,0,1\n",
-		"\"a\" \"b\"\n\"1\" 1 0\n", "\xff\xfe1\x00,\x000\x00", gzipped("1,0\n"))
+		"\"a\" \"b\"\n\"1\" 1 0\n", "\xff\xfe1\x00,\x000\x00", gzipped("1,0\n"), mixed, "x;y\n-1;None\n1;2,5\n")
 }
 
 func FuzzIDX(f *testing.F) {
@@ -55,4 +64,13 @@ func FuzzMAT(f *testing.F) {
 			m.variable("val_data", mxDouble, []int32{1, 2}, []float64{1, 3})))
 	}
 	fuzz(f, seeds...)
+}
+
+func FuzzLibSVM(f *testing.F) { fuzz(f, "+1 1:1 3:1\n-1 2:1\n", "0 qid:1 0:2.5 4:-1 # note\n1\n") }
+
+func FuzzFASTA(f *testing.F) { fuzz(f, ">a b\nAC-\nT\n>c\nan.g\n", ">a\nLX\n>b\n?*\n") }
+
+func FuzzNPZ(f *testing.F) {
+	array := npyFile("|u1", "False", "(2, 2)", []uint8{1, 0, 9, 1})
+	fuzz(f, npzFile("a", array), npzFile("x_train", array, "x_test", array))
 }

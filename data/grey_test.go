@@ -18,7 +18,7 @@ func values(t *Table) (all []float32) {
 }
 
 func TestProbabilitiesAndLabelsInEveryFormat(t *testing.T) {
-	src := Source{Type: "Probability", FullScale: 255, Label: "2"}
+	src := Source{Types: []string{"Probability"}, FullScale: 255, Label: "2"}
 	for _, content := range []string{
 		"0,7,255\n1,1,0\n51,3,1\n",
 		"Scans\r\n\r\nleft;Digit;right\r\n0;7;255,0\r\n1;1;0\r\n51;3;1\r\n",
@@ -37,7 +37,7 @@ func TestAModelsSchemaReadsLaterRowsWithOrWithoutLabels(t *testing.T) {
 		"id,a,kind,b\nx,0.5,cat,1\ny,0,dog,1\n": {"B,a\n0.25,1\n", "KIND,b,a\nemu,0.25,1\n"},
 		"x,0.5,cat,1\ny,0,dog,1\n":              {"1,0.25\n", "z,1,emu,0.25\n"},
 	} {
-		schema := must(loadString(t, first, Source{Type: Probability, Label: "3", Ignore: []string{"1"}})).Schema
+		schema := must(loadString(t, first, Source{Types: []string{Probability}, Label: "3", Ignore: []string{"1"}})).Schema
 		for i, content := range later {
 			if rows := wantTable(t, content, Source{Schema: &schema}, "10").Train; !rows.Grey() || len(rows.labels) != i {
 				t.Errorf("%q: labels %q", content, rows.labels)
@@ -75,7 +75,7 @@ func TestLevelsAndLabelsStayWithTheirRows(t *testing.T) {
 	for i := 2; i < 40; i++ {
 		text += fmt.Sprintf("%d,%[1]d\n", i)
 	}
-	src := Source{Data: writeFile(t, dir, "rows.csv", text), Type: Probability, FullScale: 255, Label: "1"}
+	src := Source{Data: writeFile(t, dir, "rows.csv", text), Types: []string{Probability}, FullScale: 255, Label: "1"}
 	for _, src.Valid = range []string{"0.3", "none", filepath.Join(dir, "rows.csv")} {
 		set := must(Load(t.Context(), src))
 		set.pool()
@@ -85,8 +85,8 @@ func TestLevelsAndLabelsStayWithTheirRows(t *testing.T) {
 			}
 		}
 	}
-	sample := must(Load(t.Context(), Source{Data: "mnist-sample", Type: Probability, Label: "label"}))
-	if values(sample.Train.slice(0, 1))[156] != 126.0/255 || sample.Train.Label(0) != "5" || len(sample.Test.Classes()) != 10 {
+	sample := must(Load(t.Context(), Source{Data: "mnist-sample", Types: []string{Probability}, Label: "label"}))
+	if values(sample.Train.Slice(0, 1))[156] != 126.0/255 || sample.Train.Label(0) != "5" || len(sample.Test.Classes()) != 10 {
 		t.Error("mnist-sample lost its levels or its labels")
 	}
 }
@@ -100,29 +100,30 @@ func TestClassesMergeSpellings(t *testing.T) {
 
 func TestGreyAndLabelRefusals(t *testing.T) {
 	for want, src := range map[string]Source{
-		"line 2…128…--full-scale 255": {Type: Probability}, "--type probability": {}, "binary or probability": {Type: "grey"},
-		"leave it out": {Type: Probability, Binarize: new(1.0)}, "needs --type": {FullScale: 255}, "no such file or column": {Label: "kind"},
+		"line 2…128…--full-scale 255": {Types: []string{Probability}}, "probability for grey": {}, "binary, categorical or real": {Types: []string{"grey"}},
+		"leave it out": {Types: []string{Probability}, Binarize: new(1.0)}, "needs --type": {FullScale: 255}, "no such file or column": {Label: "kind"},
 	} {
 		_, err := loadString(t, "0,1\n128,0\n", src)
 		wantError(t, err, want)
 	}
 }
 
-func TestNumbersAndClassesAreWrittenAsTheyReadBack(t *testing.T) {
+func TestNumbersAreWrittenAsTheyReadBack(t *testing.T) {
 	for _, name := range []string{"a.csv", "a.tsv", "a.npy"} {
 		var out strings.Builder
-		w := must(NewNumberWriter(&out, name, 2, Schema{Columns: 2, Names: []string{"=a", "b"}}))
-		w.Write([]float32{0.2, 1})
-		w.Write([]float32{0, 0.6})
+		w := must(NewWriter(&out, name, Output{Rows: 2, View: Means, Schema: Schema{Columns: 2, Names: []string{"=a", "b"}}}))
+		w.Write(0, []float32{0.2, 1})
+		w.Write(0, []float32{0, 0.6})
 		if err := w.Flush(); err != nil {
 			t.Fatal(err)
 		}
-		if got := values(wantTable(t, out.String(), Source{Type: Probability}, "01 01").Train); !slices.Equal(got, []float32{0.2, 1, 0, 0.6}) {
+		if got := values(wantTable(t, out.String(), Source{Types: []string{Probability}}, "01 01").Train); !slices.Equal(got, []float32{0.2, 1, 0, 0.6}) {
 			t.Errorf("%s: %v", name, got)
 		}
 	}
-	var out strings.Builder
-	if err := WriteClasses(&out, "", []string{"=1+1", "a,b", "-1", "1,5", "yes"}, []float32{1, 1, 1, 1, 0.5}); err != nil || out.String() != "class,probability\n'=1+1,1\n\"a,b\",1\n-1,1\n\"1,5\",1\nyes,0.5\n" {
-		t.Errorf("%q, %v", out.String(), err)
+	for text, want := range map[string]string{"=1+1": "'=1+1", "a,b": `"a,b"`, "-1": "-1", "1,5": `"1,5"`, "yes": "yes", "-": "'-", "+1": "'+1", "@x": "'@x", "": ""} {
+		if got := formatText(text); got != want {
+			t.Errorf("%q is written as %q, want %q", text, got, want)
+		}
 	}
 }

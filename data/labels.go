@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"unique"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -49,13 +48,16 @@ func (t *Table) Classes() []string {
 	return slices.SortedFunc(maps.Values(spellings), func(a, b string) int { return cmp.Compare(ClassKey(a), ClassKey(b)) })
 }
 
-// pushLabel takes the label of the next row.
-func (b *builder) pushLabel(text string) error {
-	if slices.Contains([]string{"", "na", "n/a", "#n/a", "<na>", "nan"}, foldName(text)) {
-		return fmt.Errorf("%s: the label is missing; fill it in or drop the row", b.label(b.labelColumn))
+// ID returns the id of a row, or "" if the rows have none.
+func (t *Table) ID(r int) string {
+	if t.ids == nil {
+		return ""
 	}
-	b.labels = append(b.labels, unique.Make(parseName([]byte(text))).Value())
-	return nil
+	return t.ids[r]
+}
+
+func isMissingLabel(text string) bool {
+	return slices.Contains([]string{"", "na", "n/a", "#n/a", "<na>", "nan"}, foldName(text))
 }
 
 func isFile(path string) bool {

@@ -1,7 +1,7 @@
-// Package data reads tables of binary rows into packed bits, splits them, and writes them out again.
+// Package data reads tables of binary, categorical and real columns, splits them, and writes them out again.
 //
-// [Load] takes delimited text, IDX, NumPy and MATLAB files, gzipped or not, and a few named sets. It returns
-// a [Schema] that says how the file became a table; given back to Load, it reads later data the same way.
+// [Load] takes delimited text, libsvm, FASTA, IDX, NumPy and MATLAB files, gzipped or not, and a few named sets.
+// It returns a [Schema] that says how the file became a table; given back to Load, it reads later data the same way.
 package data
 
 import (
@@ -29,11 +29,14 @@ type Source struct {
 	Test string
 	// Whole stops validation rows being taken out of Train: a file without splits lands there whole.
 	Whole bool
-	// Binarize is the value above which a cell is 1. Without it, only 0 and 1 are accepted.
+	// Binarize is the value above which a number is 1, in the columns that Types does not name.
 	Binarize *float64
-	// Type is "" or [Binary], or [Probability] for values from 0 to FullScale, which defaults to 1.
-	Type      string
+	// Types holds COLUMN=TYPE, by name or 1-based position, and at most one bare TYPE for all other columns.
+	// Types that are not given are inferred. A bare [Probability] is for values from 0 to FullScale, or to 1.
+	Types     []string
 	FullScale float64
+	// ID is a column of ids, by name or 1-based position.
+	ID string
 	// Label is a column of classes by name or 1-based position, a file of them for all rows of Data in turn,
 	// "label" for those that a named set brings, or "none".
 	Label string
@@ -42,6 +45,8 @@ type Source struct {
 	// Schema is a model's schema. Its threshold, scale and left-out columns apply unless given above. Columns are
 	// matched by name if both sides have names, and must otherwise be equal in number.
 	Schema *Schema
+	// NoChecksum leaves Set.SHA256 empty, which saves time.
+	NoChecksum bool
 	// Seed chooses the validation rows.
 	Seed  uint64
 	Stdin io.Reader
@@ -75,6 +80,9 @@ func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, erro
 	}
 	digest := sha256.New()
 	l := loader{ctx: ctx, stdin: src.Stdin, sets: sets, digest: digest}
+	if src.NoChecksum {
+		l.digest = io.Discard
+	}
 	set, err := l.read(src.Data, u)
 	if err != nil {
 		return nil, err
@@ -96,7 +104,9 @@ func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, erro
 		*set.splits()[i] = cmp.Or(*other.splits()[i], other.Train)
 		set.Notes = append(set.Notes, other.Notes...)
 	}
-	set.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	if !src.NoChecksum {
+		set.SHA256 = hex.EncodeToString(digest.Sum(nil))
+	}
 	switch {
 	case src.Valid == "none":
 		set.pool()
@@ -104,17 +114,23 @@ func load(ctx context.Context, src Source, sets map[string]namedSet) (*Set, erro
 		set.pool()
 		set.carve(fraction, src.Seed)
 	}
+	if src.Schema == nil {
+		set.standardise()
+	}
 	return set, nil
 }
 
 func (src Source) rules() (rules, error) {
-	u := rules{binarize: src.Binarize, ignore: src.Ignore, model: src.Schema}
+	u := rules{binarize: src.Binarize, id: src.ID, ignore: src.Ignore, model: src.Schema}
 	if src.Label != "none" && !isFile(src.Label) {
 		u.label = src.Label
 	}
-	switch kind := strings.ToLower(src.Type); {
-	case kind != "" && kind != Binary && kind != Probability:
-		return u, fmt.Errorf("--type %s: choose %s or %s", quote(src.Type), Binary, Probability)
+	if err := u.parseTypes(src.Types); err != nil {
+		return u, err
+	}
+	switch kind := u.allType; {
+	case kind == Probability && (u.types != nil || src.Schema != nil && src.Schema.Mixed()):
+		return u, errors.New("--type probability is for all columns; leave it out, or the other types")
 	case kind == Probability && src.Binarize != nil:
 		return u, errors.New("--binarize makes the columns binary; leave it out, or --type probability")
 	case kind != Probability && src.FullScale != 0:
@@ -125,8 +141,8 @@ func (src Source) rules() (rules, error) {
 		u.fullScale = cmp.Or(src.FullScale, 1)
 	}
 	if m := src.Schema; m != nil {
-		if m.Names != nil && len(m.Names) != m.Columns {
-			return u, fmt.Errorf("the model's schema has %d names for %d columns", len(m.Names), m.Columns)
+		if err := m.Validate(); err != nil {
+			return u, err
 		}
 		if u.binarize == nil && u.fullScale == 0 {
 			u.binarize, u.fullScale = m.Binarize, m.FullScale
@@ -139,6 +155,23 @@ func (src Source) rules() (rules, error) {
 		return u, fmt.Errorf("no data given; pass --data with %s", choices())
 	}
 	return u, nil
+}
+
+func (u *rules) parseTypes(types []string) error {
+	for _, text := range types {
+		i := strings.LastIndexByte(text, '=')
+		switch kind := foldName(text[i+1:]); {
+		case kind != Binary && kind != Categorical && kind != Real && (kind != Probability || i >= 0):
+			return fmt.Errorf("--type %s: give %s, %s or %s, alone or as COLUMN=TYPE, or %s alone", quote(text), Binary, Categorical, Real, Probability)
+		case i >= 0:
+			u.types = append(u.types, [2]string{text[:i], kind})
+		case u.allType != inferred:
+			return fmt.Errorf("--type is both %s and %s; name the columns of one, as in COLUMN=%[2]s", u.allType, kind)
+		default:
+			u.allType = kind
+		}
+	}
+	return nil
 }
 
 func choices() string {

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
-	"slices"
 
 	"github.com/klauspost/compress/zlib"
 )
@@ -27,22 +25,12 @@ const (
 
 var errDamagedMAT = errors.New("is a damaged MATLAB file; save it again with save(FILE, '-v7')")
 
-// matVariable is one variable of a file. A fault in it matters only if it turns out to be the data.
-type matVariable struct {
-	name  string
-	rank  int // 2 for a numeric matrix, 1 for a numeric vector or scalar, 0 for anything else
-	cells *builder
-	err   error
-}
-
 type matReader struct {
 	order     binary.ByteOrder
 	rules     rules
-	variables []matVariable
+	variables []variable
 	ofRank    [3]int // how many variables have each rank
 }
-
-func matSplits() []string { return []string{"train_data", "val_data", "test_data"} }
 
 func readMAT(r io.Reader, u rules) (*Set, error) {
 	head := make([]byte, matHeaderBytes)
@@ -58,7 +46,7 @@ func readMAT(r io.Reader, u rules) (*Set, error) {
 	}
 	for tag := head[:8]; ; {
 		if n, _ := io.ReadFull(r, tag); n == 0 {
-			return m.choose()
+			return chooseVariables(m.variables)
 		} else if n < len(tag) {
 			return nil, errTruncated
 		}
@@ -122,7 +110,7 @@ func (m *matReader) field(r io.Reader) ([]byte, error) {
 	return buf[:size], readFull(content, buf)
 }
 
-func (m *matReader) variable(r io.Reader) (v matVariable, err error) {
+func (m *matReader) variable(r io.Reader) (v variable, err error) {
 	flags, err := m.field(r)
 	if err != nil || len(flags) < 4 {
 		return v, errDamagedMAT
@@ -152,7 +140,7 @@ func (m *matReader) variable(r io.Reader) (v matVariable, err error) {
 		v.err = errors.New("is sparse; convert it with full() and save again")
 	case m.order.Uint32(flags)&mxComplex != 0:
 		v.err = errors.New("is complex; convert it with real() and save again")
-	case m.ofRank[v.rank] == 0 || slices.Contains(matSplits(), v.name): // no other can be chosen
+	case m.ofRank[v.rank] == 0 || splitOf(v.name) >= 0: // no other can be chosen
 		kind, size, content, err := m.open(r)
 		if err != nil {
 			return v, err
@@ -161,38 +149,4 @@ func (m *matReader) variable(r io.Reader) (v matVariable, err error) {
 		v.cells, v.err = a.read(io.LimitReader(content, size), m.rules)
 	}
 	return v, nil
-}
-
-// choose takes the three splits if they are there, and otherwise the only matrix.
-func (m *matReader) choose() (*Set, error) {
-	var chosen [3]matVariable
-	var only matVariable
-	var names []string
-	for _, v := range m.variables {
-		names = append(names, v.name)
-		if i := slices.Index(matSplits(), v.name); i >= 0 {
-			chosen[i] = v
-		}
-		if v.rank > only.rank {
-			only = v
-		}
-	}
-	if chosen[0].name == "" {
-		if only.rank == 0 || m.ofRank[only.rank] > 1 {
-			return nil, fmt.Errorf("has no single numeric matrix (its variables: %s); save one matrix alone, or name the splits train_data, val_data and test_data", list(names))
-		}
-		chosen = [3]matVariable{only}
-	}
-	var used []string
-	for _, v := range chosen {
-		if v.err != nil {
-			return nil, fmt.Errorf("variable %s: %w", quote(v.name), v.err)
-		}
-		if v.cells != nil {
-			used = append(used, v.name)
-		}
-	}
-	train := chosen[0].cells
-	train.notes = append(train.notes, "variables read: "+list(used))
-	return assemble(train, chosen[1].cells, chosen[2].cells)
 }

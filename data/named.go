@@ -76,7 +76,7 @@ func (l loader) readNamed(name string, named namedSet, u rules) (*Set, error) {
 		if u.label != "" && foldName(u.label) != namedLabel {
 			return nil, fmt.Errorf("--label %s: no such file; %s has its own labels, so give --label %s", quote(u.label), name, namedLabel)
 		}
-		if u.label = ""; u.fullScale > 0 || u.binarize == nil && named.labels != nil {
+		if u.label = ""; u.fullScale > 0 || u.binarize == nil && named.labels != nil && !u.numeric() {
 			u.fullScale = 255
 		}
 	}
@@ -98,7 +98,7 @@ func (l loader) readNamed(name string, named namedSet, u rules) (*Set, error) {
 	}
 	if all := set.Train; named.labels != nil {
 		cut := all.rows - named.validRows
-		set.Train, set.Valid, set.Test, set.Classify = all.slice(0, cut), all.slice(cut, all.rows), set.Valid, true
+		set.Train, set.Valid, set.Test, set.Classify = all.Slice(0, cut), all.Slice(cut, all.rows), set.Valid, true
 	} else if u.model == nil && set.Schema.Columns == named.image.Height*named.image.Width {
 		set.Schema.Image = &named.image
 	}
@@ -123,7 +123,7 @@ func (l loader) readChecked(name string, file remote, read func(l loader, path s
 }
 
 func (l loader) readSample(name string, u rules) (*Set, error) {
-	if u.fullScale == 0 {
+	if !u.numeric() {
 		u.binarize = cmp.Or(u.binarize, new(127.0))
 	}
 	set, err := l.decode(name, bytes.NewReader(mnistSample), u)
@@ -135,6 +135,6 @@ func (l loader) readSample(name string, u rules) (*Set, error) {
 	for _, digit := range digits {
 		all.labels = append(all.labels, strconv.Itoa(int(digit)))
 	}
-	set.Train, set.Valid, set.Test = all.slice(0, 4000), all.slice(4000, 4500), all.slice(4500, 5000)
+	set.Train, set.Valid, set.Test = all.Slice(0, 4000), all.Slice(4000, 4500), all.Slice(4500, 5000)
 	return set, err
 }

@@ -19,11 +19,11 @@ func TestMNISTSample(t *testing.T) {
 		t.Fatalf("got %d, %d and %d rows, %+v", set.Train.Rows(), set.Valid.Rows(), set.Test.Rows(), set.Schema)
 	}
 	// MNIST's first digit is a 5, whose top stroke is 0 0 3 18 18 18 126 136 175 26 166 255 247 127 0.
-	if got := show(set.Train.slice(0, 1))[150:165]; got != "000000011011100" {
+	if got := show(set.Train.Slice(0, 1))[150:165]; got != "000000011011100" {
 		t.Errorf("the first stroke is %s", got)
 	}
 	faint := must(Load(t.Context(), Source{Data: "mnist-sample", Binarize: new(0.0)}))
-	if got := show(faint.Train.slice(0, 1))[150:165]; got != "001111111111110" {
+	if got := show(faint.Train.Slice(0, 1))[150:165]; got != "001111111111110" {
 		t.Errorf("above 0, the first stroke is %s", got)
 	}
 	if labels := must(SampleLabels()); len(labels) != 5000 || !slices.Equal(labels[:5], []byte{5, 0, 4, 1, 9}) {

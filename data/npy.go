@@ -14,16 +14,21 @@ import (
 const npyMagic = "\x93NUMPY"
 
 func readNPY(r *bufio.Reader, u rules) (*Set, error) {
-	h, err := npyHeader(r)
+	a, err := npyArray(r)
 	if err != nil {
 		return nil, err
 	}
+	return a.readAll(r, u)
+}
+
+func npyArray(r *bufio.Reader) (array, error) {
+	h, err := npyHeader(r)
 	descr := strings.Trim(h.Descr.Type, `'"`)
 	a := array{shape: h.Descr.Shape, kind: strings.TrimLeft(descr, "<>|="), order: binary.LittleEndian, columnMajor: h.Descr.Fortran}
 	if strings.HasPrefix(descr, ">") {
 		a.order = binary.BigEndian
 	}
-	return a.readAll(r, u)
+	return a, err
 }
 
 // npyHeader guards npyio, which allocates whatever length a header claims and panics on a malformed one.
@@ -55,7 +60,7 @@ func npyStart(descr string, rows, columns int) []byte {
 	return fmt.Appendf(nil, "%s\x01\x00%c\x00%-*s\n", npyMagic, headerBytes, headerBytes-1, dict)
 }
 
-func writeNPY(w io.Writer, t *Table, _ Schema) error {
+func writeNPY(w io.Writer, t *Table) error {
 	buf := npyStart("|u1", t.rows, t.columns)
 	_, err := w.Write(buf)
 	for r := 0; r < t.rows && err == nil; r++ {

@@ -27,19 +27,35 @@ func parseValid(valid string) (fraction float64, path string, err error) {
 
 // pool puts the validation rows after the training rows.
 func (s *Set) pool() {
-	if s.Valid == nil {
+	a, b := s.Train, s.Valid
+	if b == nil {
 		return
 	}
-	if s.Train.Grey() || s.Valid.Grey() {
-		s.Train, s.Valid = s.Train.asGrey(), s.Valid.asGrey()
-		s.Train.levels = slices.Concat(s.Train.levels, s.Valid.levels)
+	if a.Grey() || b.Grey() {
+		a.makeGrey()
+		b.makeGrey()
 	}
-	if s.Train.labels = slices.Concat(s.Train.labels, s.Valid.labels); len(s.Train.labels) != s.Train.rows+s.Valid.rows {
-		s.Train.labels = nil
+	if a.labels == nil || b.labels == nil {
+		a.labels, b.labels = nil, nil
 	}
-	s.Train.words = slices.Concat(s.Train.words, s.Valid.words)
-	s.Train.rows += s.Valid.rows
-	s.Valid = nil
+	n := [2]int{a.rows, b.rows}
+	a.stores = stores{
+		join(a.words, b.words, n), join(a.gaps, b.gaps, n), join(a.levels, b.levels, n), join(a.numbers, b.numbers, n),
+		join(a.labels, b.labels, n), join(a.ids, b.ids, n), join(a.unseen, b.unseen, n),
+	}
+	a.rows, s.Valid = a.rows+b.rows, nil
+}
+
+// join puts together two stores of so many rows. One that is nil counts as zeros.
+func join[T any](a, b []T, rows [2]int) []T {
+	width := max(len(a)/rows[0], len(b)/rows[1])
+	if width == 0 {
+		return nil
+	}
+	out := make([]T, width*(rows[0]+rows[1]))
+	copy(out, a)
+	copy(out[width*rows[0]:], b)
+	return out
 }
 
 // carve moves a random fraction of the training rows to Valid. Both keep their order and at least one row.
@@ -53,16 +69,4 @@ func (s *Set) carve(fraction float64, seed uint64) {
 	slices.Sort(order[:n])
 	slices.Sort(order[n:])
 	s.Valid, s.Train = s.Train.Select(order[:n]), s.Train.Select(order[n:])
-}
-
-// slice returns rows from up to to, sharing their memory.
-func (t *Table) slice(from, to int) *Table {
-	out := &Table{rows: to - from, columns: t.columns, stride: t.stride, words: t.words[from*t.stride : to*t.stride]}
-	if t.Grey() {
-		out.levels = t.levels[from*t.columns : to*t.columns]
-	}
-	if t.Labelled() {
-		out.labels = t.labels[from:to]
-	}
-	return out
 }

@@ -2,38 +2,55 @@ package data
 
 const blockWords = 1 << 12
 
-// bitStream is a sequence of bits that grows a block at a time: nothing is copied as it grows,
-// and memory follows what was really read rather than what a header claims.
+// bitStream is a sequence of bits that grows a block at a time. Nothing is copied as it grows, and a block
+// of zeros takes no memory, so that follows what was really read rather than what a header claims.
 type bitStream struct {
 	blocks []*[blockWords]uint64
 	length uint64
 }
 
-func (s *bitStream) word(i uint64) *uint64 {
-	for i/blockWords >= uint64(len(s.blocks)) {
-		s.blocks = append(s.blocks, new([blockWords]uint64))
+func (s *bitStream) or(i, w uint64) {
+	if w == 0 {
+		return
 	}
-	return &s.blocks[i/blockWords][i%blockWords]
+	block := int(i / blockWords)
+	if s.blocks = padded(s.blocks, block+1); s.blocks[block] == nil {
+		s.blocks[block] = new([blockWords]uint64)
+	}
+	s.blocks[block][i%blockWords] |= w
+}
+
+func (s *bitStream) word(i uint64) uint64 {
+	if i/blockWords >= uint64(len(s.blocks)) || s.blocks[i/blockWords] == nil {
+		return 0
+	}
+	return s.blocks[i/blockWords][i%blockWords]
+}
+
+// padded appends zeros until there are n elements.
+func padded[T any](s []T, n int) []T {
+	if n <= len(s) {
+		return s
+	}
+	return append(s, make([]T, n-len(s))...)
 }
 
 // push appends the low n bits of w, whose other bits must be zero.
 func (s *bitStream) push(w uint64, n int) {
-	i, shift := s.length/64, s.length%64
-	*s.word(i) |= w << shift
-	if shift+uint64(n) > 64 {
-		*s.word(i + 1) = w >> (64 - shift)
+	if i, shift := s.length/64, s.length%64; w != 0 {
+		s.or(i, w<<shift)
+		s.or(i+1, w>>(64-shift))
 	}
 	s.length += uint64(n)
 }
 
+// mark sets the bit at a position.
+func (s *bitStream) mark(at uint64) { s.or(at/64, 1<<(at%64)) }
+
 // read returns the n ≤ 64 bits from position at.
 func (s *bitStream) read(at uint64, n int) uint64 {
 	i, shift := at/64, at%64
-	w := *s.word(i) >> shift
-	if shift+uint64(n) > 64 {
-		w |= *s.word(i + 1) << (64 - shift)
-	}
-	return w & (1<<n - 1)
+	return (s.word(i)>>shift | s.word(i+1)<<(64-shift)) & (1<<n - 1)
 }
 
 // table gathers the stream into rows: cell (r, c) is the bit at r*step + offsets[c].

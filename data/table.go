@@ -4,23 +4,48 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
-// Table holds binary rows packed into bits. Column c of a row is bit c%64 of its word c/64, and unused bits are zero.
-// A [Table.Grey] one holds probabilities, and its bits are those rounded.
+// Table holds rows of units, packed into bits. Unit c of a row is bit c%64 of its word c/64, and unused bits
+// are zero. Unless its [Schema] has types, each column is one unit.
+//
+// Probabilities and real columns are kept beside the bits, and [Table.Values] gives all of a row.
 type Table struct {
 	rows, columns int
 	stride        int // words per row
-	words         []uint64
-	levels        []uint16 // of a grey table, row by row
-	labels        []string // nil, or one for each row
+	schema        Schema
+	reals         []Span
+	stores
+}
+
+// stores hold equally many elements for each row. All but the first may be nil.
+type stores struct {
+	words, gaps []uint64  // a bit for each unit; the units of a missing cell are zero
+	levels      []uint16  // of a grey table, whose bits are those rounded
+	numbers     []float64 // of the real columns, as the file has them
+	labels, ids []string
+	unseen      []map[int]string // by column: categories that have no unit, and so count as missing
 }
 
 // NewTable returns a table of zeros.
-func NewTable(rows, columns int) *Table {
-	stride := (columns + 63) / 64
-	return &Table{rows: rows, columns: columns, stride: stride, words: make([]uint64, rows*stride)}
+func NewTable(rows, columns int) *Table { return Schema{Columns: columns}.NewTable(rows) }
+
+// NewTable returns a table of zeros with the columns of s.
+func (s Schema) NewTable(rows int) *Table {
+	t := &Table{rows: rows, columns: s.Units(), schema: Schema{Columns: s.Columns, Types: s.Types}}
+	t.stride = (t.columns + 63) / 64
+	if t.words = make([]uint64, rows*t.stride); s.Has(Real) {
+		t.reals = slices.DeleteFunc(s.Spans(), func(span Span) bool { return span.Type != Real })
+		t.numbers = make([]float64, rows*len(t.reals))
+	}
+	return t
 }
+
+// Schema returns the number and the types of the columns.
+func (t *Table) Schema() Schema { return t.schema }
+
+func (t *Table) number(r int, s Span) *float64 { return &t.numbers[r*len(t.reals)+s.number] }
 
 type number interface {
 	~int | ~int8 | ~int16 | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64 | ~float32 | ~float64
@@ -49,7 +74,7 @@ func FromRows[T number](rows [][]T) (*Table, error) {
 // Rows returns the number of rows.
 func (t *Table) Rows() int { return t.rows }
 
-// Columns returns the number of columns.
+// Columns returns the number of units in a row.
 func (t *Table) Columns() int { return t.columns }
 
 // Row returns the words of row i as a view into the table. Writers must leave the unused bits zero.
@@ -68,11 +93,34 @@ func (t *Table) Set(r, c int, on bool) {
 
 // Select returns a copy of the given rows, in the given order.
 func (t *Table) Select(rows []int) *Table {
-	out := t.blank(len(rows))
-	for i, r := range rows {
-		out.copyRow(i, t, r)
+	out, n := *t, t.rows
+	out.rows, out.stores = len(rows), stores{
+		pick(t.words, n, rows), pick(t.gaps, n, rows), pick(t.levels, n, rows), pick(t.numbers, n, rows),
+		pick(t.labels, n, rows), pick(t.ids, n, rows), pick(t.unseen, n, rows),
+	}
+	return &out
+}
+
+// pick copies rows out of a store that has so many in all.
+func pick[T any](store []T, all int, rows []int) []T {
+	if len(store) == 0 {
+		return nil
+	}
+	width := len(store) / all
+	out := make([]T, 0, len(rows)*width)
+	for _, r := range rows {
+		out = append(out, store[r*width:][:width]...)
 	}
 	return out
+}
+
+// Slice returns a copy of the rows from up to to.
+func (t *Table) Slice(from, to int) *Table {
+	rows := make([]int, to-from)
+	for i := range rows {
+		rows[i] = from + i
+	}
+	return t.Select(rows)
 }
 
 // Spread returns a copy of up to n rows, evenly spaced.
@@ -84,33 +132,13 @@ func (t *Table) Spread(n int) *Table {
 	return t.Select(picks)
 }
 
-// blank returns a table of zeros that can hold all that t can.
-func (t *Table) blank(rows int) *Table {
-	out := NewTable(rows, t.columns)
-	if t.Grey() {
-		out.levels = make([]uint16, rows*t.columns)
-	}
-	if t.Labelled() {
-		out.labels = make([]string, rows)
-	}
-	return out
-}
-
-func (t *Table) copyRow(i int, from *Table, r int) {
-	copy(t.Row(i), from.Row(r))
-	if t.Grey() {
-		copy(t.levelRow(i), from.levelRow(r))
-	}
-	if t.Labelled() {
-		t.labels[i] = from.labels[r]
-	}
-}
-
 // Ones returns the number of ones in each column.
-func (t *Table) Ones() []int {
+func (t *Table) Ones() []int { return t.count(t.words) }
+
+func (t *Table) count(words []uint64) []int {
 	counts := make([]int, t.columns)
-	for r := range t.rows {
-		for i, word := range t.Row(r) {
+	for row := range slices.Chunk(words, max(t.stride, 1)) {
+		for i, word := range row {
 			for ; word != 0; word &= word - 1 {
 				counts[64*i+bits.TrailingZeros64(word)]++
 			}
@@ -119,10 +147,10 @@ func (t *Table) Ones() []int {
 	return counts
 }
 
-// appendRow appends the cells of row r, a byte each: zero for 0 and zero+1 for 1, each followed by after.
-func (t *Table) appendRow(dst []byte, r int, zero byte, after ...byte) []byte {
+// appendRow appends the cells of row r, a byte each: zero for 0 and zero+1 for 1.
+func (t *Table) appendRow(dst []byte, r int, zero byte) []byte {
 	for c := range t.columns {
-		dst = append(append(dst, zero+byte(bit(t.At(r, c)))), after...)
+		dst = append(dst, zero+byte(bit(t.At(r, c))))
 	}
 	return dst
 }

@@ -2,6 +2,7 @@ package data
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ var errNoRows = errors.New("has no rows of data; give a file with one example in
 // textReader reads delimited text.
 type textReader struct {
 	*lineReader
+	model     *Schema // or nil
 	separator byte
 	widthLine int // the line that set the number of columns
 	skipped   int
@@ -20,8 +22,16 @@ type textReader struct {
 }
 
 func readText(r io.Reader, u rules) (*Set, error) {
-	t := &textReader{lineReader: newLineReader(r)}
-	h, err := t.readTop(u.binarize != nil || u.fullScale > 0 || u.onlyLabels)
+	t := &textReader{lineReader: newLineReader(r), model: u.model}
+	switch top, err := t.peek(); {
+	case err != nil:
+		return nil, err
+	case isFASTA(top):
+		return t.readFASTA(u)
+	case isLibSVM(top):
+		return t.readLibSVM(u)
+	}
+	h, err := t.readTop(u.numeric())
 	if err != nil {
 		return nil, err
 	}
@@ -45,19 +55,14 @@ func readText(r io.Reader, u rules) (*Set, error) {
 // readRows feeds b until an error, which is io.EOF if all went well.
 func (t *textReader) readRows(b *builder) error {
 	var cells [][]byte
-	packed := make([]uint64, (b.width+63)/64)
+	packed, digits := make([]uint64, (b.width+63)/64), newLanes(2, uint64(t.separator)<<8|'0', uint64(t.separator)<<8|'1')
 	for {
 		l, err := t.nextContent()
 		if err != nil {
 			return err
 		}
-		if packDigits(packed, l.text, b.width, t.separator) || packDecimals(packed, l.text, b.width, t.separator) {
-			for i, w := range packed {
-				b.pushBits(w, min(64, b.width-64*i))
-			}
-			if c := b.labelColumn; c >= 0 {
-				b.labels = append(b.labels, []string{"0", "1"}[packed[c/64]>>(c%64)&1])
-			}
+		if b.line = l.number; (len(l.text)+1)/2 == b.width && digits.pack(packed, l.text) || packDecimals(packed, l.text, b.width, t.separator) {
+			b.pushRow(packed)
 		} else {
 			if cells, err = t.record(cells, &l, t.separator); err != nil {
 				return err
@@ -70,7 +75,7 @@ func (t *textReader) readRows(b *builder) error {
 				return err
 			}
 		}
-		if err := b.addRows(1); err != nil {
+		if err := cmp.Or(b.addRows(1), b.nextRow()); err != nil {
 			return err
 		}
 	}
@@ -102,7 +107,7 @@ func isFiller(text []byte, cells [][]byte, width int) bool {
 
 func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 	ragged, hint := len(cells) < b.width || filled(cells) > b.width, ""
-	if b.rows == 0 && (ragged || b.names == nil) {
+	if b.rows == 0 {
 		hint = fmt.Sprintf(` (if line %d is a title, start it with "# "; a header needs a name, not a number, for each column)`, t.widthLine)
 	}
 	if ragged {
@@ -110,22 +115,8 @@ func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 			number, count(filled(cells), "cell"), t.widthLine, b.width, hint)
 	}
 	for c, cell := range cells[:b.width] {
-		if c == b.labelColumn {
-			if err := b.pushLabel(string(cell)); err != nil {
-				return fmt.Errorf("line %d, %w", number, err)
-			}
-		}
-		if !b.used[c] {
-			b.pushBits(0, 1)
-			continue
-		}
-		switch v, kind := parseCell(cell, t.separator); {
-		case kind == word:
-			return fmt.Errorf("line %d, %w%s", number, b.cellError(c, string(cell), "is not a plain number, true/false or yes/no; correct it"), hint)
-		case kind == truth:
-			b.pushTruth(v == 1)
-		case !b.push(c, v):
-			return fmt.Errorf("line %d, %w", number, b.refusal(c, v, string(cell)))
+		if err := b.pushText(c, cell, t.separator); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -140,17 +131,4 @@ func appendNames(buf []byte, names []string, separator byte) []byte {
 		buf[len(buf)-1] = '\n'
 	}
 	return buf
-}
-
-func textWriter(separator byte) func(io.Writer, *Table, Schema) error {
-	return func(w io.Writer, t *Table, s Schema) (err error) {
-		buf := appendNames(nil, s.Names, separator)
-		_, err = w.Write(buf)
-		for r := 0; r < t.rows && err == nil; r++ {
-			buf = t.appendRow(buf[:0], r, '0', separator)
-			buf[len(buf)-1] = '\n'
-			_, err = w.Write(buf)
-		}
-		return err
-	}
 }

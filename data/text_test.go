@@ -97,16 +97,11 @@ func TestBadText(t *testing.T) {
 		rows + "1.0,1.0;1.0\n":    "line 3 has 2 cells",
 		rows + "1,2,1\n":          `line 3, column 2: "2"`,
 		rows + "#7,1\n":           "line 3 has 2 cells",
-		rows + "1,NA,0\n":         "line 3, column 2…missing",
-		rows + "1,,0\n":           "line 3, column 2…missing",
-		rows + "1,0,\n":           "line 3, column 3…missing",
-		rows + "#N/A,0,1\n":       "line 3, column 1…missing",
 		rows + "1,inf,0\n":        "not finite",
 		rows + "1,0x1p0,0\n":      "not a plain number",
 		rows + "1,0":              "line 3 has 2 cells, but line 1 has 3",
 		rows + "1,0,1,1\n":        "line 3 has 4 cells",
 		rows + "1,\"0,1\n":        "line 3, column 2…quote",
-		"a\n1\n\"\"\n":            "line 3…missing",
 		"a\tb\n1,000\t0\n":        `"1,000" is not a plain number`,
 		"a,b\n" + rows:            "line 2 has 3 cells, but line 1 has 2",
 		"a,b,c\nx,y,z\n" + rows:   `line 2, column 1 ("a"): "x"`,
@@ -121,15 +116,17 @@ func TestBadText(t *testing.T) {
 
 func TestBadFirstRowIsNeitherHeaderNorTitle(t *testing.T) {
 	for _, first := range []string{
-		"0,x,1", "x,y,1", "NA,NA,NA", "x,NA,NA", ",1,0", "2,3,4", "1,2,3", "x,5,7", "true,maybe,no",
-		"1,0", "1", "x,1", "1;0;1", "1 0 1", "101", "1O1", "1,0,1,1", "#N/A,0,1", "0,1,",
+		"0,x,1", "x,y,1", "x,NA,NA", "2,3,4", "1,2,3", "x,5,7", "true,maybe,no",
+		"1,0", "1", "x,1", "1;0;1", "1 0 1", "101", "1O1", "1,0,1,1",
 	} {
 		_, err := loadString(t, first+"\n0,1,0\n1,1,0\n1,1,1\n", Source{})
 		wantError(t, err, "line 1")
 	}
-	_, err := loadString(t, "ann,EUR,NA\nbob,AFR,1\n", Source{Ignore: []string{"1", "2"}})
-	wantError(t, err, "line 1, column 3")
-	_, err = loadString(t, "x,y,200\n3,4,5\n", Source{Binarize: new(3.0)})
+	for first, want := range map[string]string{"NA,NA,NA": "? ? ?", ",1,0": "? 1 0", "#N/A,0,1": "? 0 1", "0,1,": "0 1 ?"} {
+		wantCells(t, first+"\n0,1,0\n1,1,0\n1,1,1\n", Source{}, want+" / 0 1 0 / 1 1 0 / 1 1 1")
+	}
+	wantCells(t, "ann,EUR,NA\nbob,AFR,1\n", Source{Ignore: []string{"1", "2"}}, "? / 1")
+	_, err := loadString(t, "x,y,200\n3,4,5\n", Source{Binarize: new(3.0)})
 	wantError(t, err, "line 1, column 1")
 	_, err = loadString(t, "0,1,2\n3,4,5\n", Source{Binarize: new(3.0)})
 	wantError(t, err, "line 1…row or a header")

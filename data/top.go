@@ -67,8 +67,8 @@ func (t *textReader) readTop(thresholded bool) (header, error) {
 	return h, nil
 }
 
-// sample chooses the separator and returns the first records.
-func (t *textReader) sample() ([]record, error) {
+// peek returns the first lines that have content, and puts them back.
+func (t *textReader) peek() ([]line, error) {
 	var lines []line
 	for size, quotes := 0, 0; len(lines) < sampleLines && (size < sampleBytes || len(lines) < 4); {
 		next := t.nextContent
@@ -87,7 +87,13 @@ func (t *textReader) sample() ([]record, error) {
 		lines = append(lines, line{l.number, bytes.Clone(l.text)})
 		size, quotes = size+len(l.text), quotes+bytes.Count(l.text, []byte(`"`))
 	}
-	t.separator, t.ahead = chooseSeparator(lines), lines
+	t.ahead = lines
+	return lines, nil
+}
+
+// sample chooses the separator and returns the records of the lines that were put back.
+func (t *textReader) sample() ([]record, error) {
+	t.separator = chooseSeparator(t.ahead)
 	var sample []record
 	for len(t.ahead) > 0 {
 		if isBlankOrComment(t.ahead[0].text) {
@@ -105,33 +111,43 @@ func (t *textReader) sample() ([]record, error) {
 }
 
 // chooseSeparator returns the separator that uncovers the most values in lines of one width, so that numbers
-// in a title or in names do not tip the balance. Later lines are likelier to be rows, and weigh more.
+// in a title or in names do not tip the balance. Later lines are likelier to be rows, and weigh more. Among
+// words alone, the one that cuts the most lines alike wins.
 func chooseSeparator(lines []line) byte {
+	const perValue = 4 * sampleLines * sampleLines
 	best, most := byte(','), 0
 	var cells [][]byte
 	for _, separator := range []byte(separators) {
 		byWidth := map[int]int{}
 		for i, l := range lines {
 			cells, _ = splitCells(cells[:0], l.text, separator)
-			score := byWidth[len(cells)]
+			score := int(bit(len(cells) > 1))
 			for _, cell := range cells {
 				if _, kind := parseCell(cell, separator); kind != word && len(cell) > 0 {
-					score += 1 + i
+					score += perValue
+				} else if separator == ' ' && l.text[0] != '"' && bytes.ContainsAny(cell, ";|,") { // the spaces may be within cells
+					score -= len(cells) * perValue
 				}
 			}
-			if byWidth[len(cells)] = score; score > most {
-				best, most = separator, score
+			byWidth[len(cells)] += (1 + i) * max(score, 0)
+			if byWidth[len(cells)] > most {
+				best, most = separator, byWidth[len(cells)]
 			}
 		}
 	}
 	return best
 }
 
-// commonWidth returns the commonest number of cells, the later on a tie.
+// commonWidth returns the commonest number of cells, the later on a tie. Rows whose last cells are missing
+// count towards the fullest that has as many separators.
 func commonWidth(sample []record) int {
+	fullest := map[int]int{}
+	for _, r := range slices.Backward(sample) {
+		fullest[len(r.cells)] = max(fullest[len(r.cells)], filled(r.cells))
+	}
 	counts, width := map[int]int{}, 0
 	for _, r := range sample {
-		n := filled(r.cells)
+		n := fullest[len(r.cells)]
 		if counts[n]++; counts[n] >= counts[width] {
 			width = n
 		}
@@ -184,8 +200,11 @@ const (
 // classify describes the columns from the first line and the rows under it.
 func (t *textReader) classify(first record, rows []record, thresholded bool) (header, lineRole) {
 	width := filled(first.cells)
-	for _, r := range rows { // an empty last cell is a column only if some row fills it
+	for _, r := range rows { // an empty last cell is a column only if some row fills it, or the model has it
 		width = max(width, min(len(first.cells), filled(r.cells)))
+	}
+	if t.model != nil {
+		width = max(width, min(len(first.cells), t.model.Columns))
 	}
 	cells, named := first.cells[:width], t.isNames(first, rows, thresholded)
 	if (named || countsFrom(cells, 0) && isIndex(rows, 0)) && hasRowNames(first, rows) {
@@ -215,8 +234,10 @@ func (t *textReader) isNames(r record, rows []record, thresholded bool) bool {
 	words, aboveValues, others := 0, 0, 0
 	for c, cell := range r.cells[:filled(r.cells)] {
 		below := missing
-		if len(rows) > 0 && c < len(rows[0].cells) {
-			below = t.kind(rows[0].cells[c])
+		for i := 0; i < len(rows) && (below == missing || below == nothing); i++ {
+			if c < len(rows[i].cells) {
+				below = t.kind(rows[i].cells[c])
+			}
 		}
 		switch v, kind := parseCell(cell, t.separator); {
 		case kind == word:
@@ -228,7 +249,27 @@ func (t *textReader) isNames(r record, rows []record, thresholded bool) bool {
 			others++
 		}
 	}
+	if aboveValues == 0 && t.recurs(r, rows) {
+		return false
+	}
 	return others == 0 && words > 0 || aboveValues > others
+}
+
+// recurs tells a first row of words from a header: its cells are categories that the model knows, or
+// mostly come again below.
+func (t *textReader) recurs(first record, rows []record) bool {
+	again := 0
+	for c, cell := range first.cells {
+		same := func(text string) bool { return len(cell) > 0 && strings.EqualFold(text, string(cell)) }
+		if m := t.model; m != nil && slices.ContainsFunc(m.Names, same) {
+			return false
+		} else if m != nil && slices.ContainsFunc(m.Types, func(c Column) bool { return slices.ContainsFunc(c.Categories, same) }) {
+			again++
+		} else if slices.ContainsFunc(rows, func(r record) bool { return c < len(r.cells) && same(string(r.cells[c])) }) {
+			again++
+		}
+	}
+	return again > 0 && 3*again >= len(first.cells)
 }
 
 // countsFrom reports whether cells spell first, first+1, and so on.
@@ -257,6 +298,6 @@ func hasRowNames(top record, rows []record) bool {
 		return false
 	}
 	first := rows[0].text
-	return top.text[0] == '"' && first[0] == '"' && first[len(first)-1] != '"' ||
+	return top.text[0] == '"' && first[0] == '"' ||
 		len(rows) > 1 && isIndex(rows, 1) || len(rows) > 2 && isIndex(rows, 0) // an index reaches 2; a binary column cannot
 }

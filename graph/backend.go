@@ -1,6 +1,9 @@
 package graph
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Backend turns programs into machines. It is safe for concurrent use.
 type Backend interface {
@@ -75,4 +78,19 @@ func (p *Program) Initialise(m Machine) (Machine, error) {
 		}
 	}
 	return m, nil
+}
+
+// Result runs a program without inputs for so many steps, and returns its state "result".
+func Result(b Backend, p *Program, steps int) (Matrix, error) {
+	out, err := p.Leaf("result")
+	if err != nil {
+		return Matrix{}, err
+	}
+	machine, err := b.Compile(p)
+	if err != nil {
+		return Matrix{}, err
+	}
+	defer machine.Close()
+	result := NewMatrix(out.Shape, out.Type)
+	return result, cmp.Or(machine.Run(Clock{}, steps, nil), machine.Get(out.Name, result))
 }

@@ -51,6 +51,15 @@ func (o op) element(inputs []gorgonia.Value) func(r, c int) float64 {
 		return func(r, c int) float64 { return floats.Sum(x.RawRowView(r)[:c+1]) }
 	case TailSum:
 		return func(r, c int) float64 { return floats.Sum(x.RawRowView(r)[c:]) }
+	case GroupMax, GroupSum:
+		groups, reduce := Floats(inputs[1]), map[Op]func([]float64) float64{GroupMax: floats.Max, GroupSum: floats.Sum}[o.kind]
+		return func(r, c int) float64 {
+			first := c
+			for first > 0 && groups[first-1] == groups[c] {
+				first--
+			}
+			return reduce(x.RawRowView(r)[first:GroupEnd(groups, c)])
+		}
 	case LogSumExp, Softmax:
 		total := make([]float64, rows)
 		for r := range total {
@@ -63,6 +72,14 @@ func (o op) element(inputs []gorgonia.Value) func(r, c int) float64 {
 	}
 	// Broadcast, StopGradient and Identity only copy.
 	return func(r, c int) float64 { return x.At(r%rows, c%cols) }
+}
+
+// GroupEnd returns the first column after the group of column c.
+func GroupEnd(groups []float32, c int) int {
+	for c++; c < len(groups) && groups[c] == groups[c-1]; {
+		c++
+	}
+	return c
 }
 
 // Floats returns the elements of a float32 value, which Gorgonia unwraps if there is only one.

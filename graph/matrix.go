@@ -1,5 +1,7 @@
 package graph
 
+import "slices"
+
 // Matrix is a value on the host, row by row. It has Floats if it is Real. If it is Binary it has
 // Bits, where each row starts a new word, column c is bit c%64 of word c/64, and spare bits are zero.
 type Matrix struct {
@@ -59,6 +61,10 @@ func (m Matrix) Set(r, c int, v float32) {
 // CopyFrom copies the top left corner that m and from have in common.
 func (m Matrix) CopyFrom(from Matrix) {
 	for r := range min(m.Rows, from.Rows) {
+		if m.Type() == Real && from.Type() == Real {
+			copy(m.Slice(r, 1).Floats, from.Slice(r, 1).Floats)
+			continue
+		}
 		for c := range min(m.Cols, from.Cols) {
 			m.Set(r, c, from.At(r, c))
 		}
@@ -90,4 +96,9 @@ func (m Matrix) Float64s() []float64 {
 		out[i] = float64(v)
 	}
 	return out
+}
+
+// Finite tells whether no element is NaN or infinite.
+func (m Matrix) Finite() bool {
+	return !slices.ContainsFunc(m.Floats, func(v float32) bool { return v-v != 0 })
 }

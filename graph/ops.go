@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash"
 	"hash/fnv"
+	"slices"
 
 	"github.com/chewxy/hm"
 	"gorgonia.org/gorgonia"
@@ -46,6 +47,8 @@ const (
 	TailSum      Op = "tailsum"
 	LogSumExp    Op = "logsumexp"
 	Softmax      Op = "softmax"
+	GroupMax     Op = "groupmax"
+	GroupSum     Op = "groupsum"
 	StopGradient Op = "stopgradient"
 	Identity     Op = "identity"
 
@@ -92,7 +95,7 @@ func (o op) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) {
 
 func (o op) DiffWRT(inputs int) []bool {
 	wrt := make([]bool, inputs)
-	wrt[0] = o.kind != Count && o.kind != Uniform && o.kind != Clamp && o.kind != StopGradient
+	wrt[0] = !slices.Contains([]Op{Count, Uniform, Clamp, GroupMax, GroupSum, StopGradient}, o.kind)
 	return wrt
 }
 

@@ -52,6 +52,8 @@ type Program struct {
 	// Coarse lets a back end compute large products of bits in 16-bit integers. It then rounds each
 	// column of the right factor to a power of two: the smallest step at which no sum can overflow.
 	Coarse bool
+	// SharedNoise gives all rows the same random numbers, so that a row's result does not depend on its place.
+	SharedNoise bool
 
 	graph    *gorgonia.ExprGraph
 	clock    *gorgonia.Node

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"gorgonia.org/gorgonia"
@@ -45,8 +46,24 @@ func (p *Program) Count(n int) Tensor {
 // Uniform returns numbers in [0, 1) that are new at every step. Each call takes the next stream of
 // [Clock.Uniform], so an element depends on its row and column but not on the shape.
 func (p *Program) Uniform(s Shape) Tensor {
-	p.streams++
-	return p.own(op{kind: Uniform, shape: s, stream: p.streams}, Tensor{p, p.clock})
+	drawn := s
+	if p.streams++; p.SharedNoise {
+		drawn.Rows = 1
+	}
+	return p.own(op{kind: Uniform, shape: drawn, stream: p.streams}, Tensor{p, p.clock}).Broadcast(s)
+}
+
+// Normal returns standard normal numbers, by Box and Muller's method. The sine is its Taylor series, whose
+// error up to π/2 is below that of float32.
+func (p *Program) Normal(s Shape) Tensor {
+	// This is 1 − u, kept clear of both 0 and 1.
+	radius := p.Const(1 - 0x1p-24).Sub(p.Uniform(s).Mul(p.Const(1 - 0x1p-23))).Log().Mul(p.Const(-2)).Sqrt()
+	angle := p.Uniform(s).Mul(p.Const(math.Pi)).Sub(p.Const(math.Pi / 2))
+	square, series := angle.Mul(angle), p.Const(-1/math.Gamma(12))
+	for n, sign := 9.0, 1.0; n > 0; n, sign = n-2, -sign {
+		series = series.Mul(square).Add(p.Const(sign / math.Gamma(n+1)))
+	}
+	return radius.Mul(angle.Mul(series))
 }
 
 // Bernoulli draws 1 with probability t, and otherwise 0.
@@ -121,6 +138,20 @@ func (t Tensor) LogSumExp() Tensor { return t.to(LogSumExp, Shape{t.Shape().Rows
 
 // Softmax returns exp(t) with each row scaled to sum to 1.
 func (t Tensor) Softmax() Tensor { return t.to(Softmax, t.Shape()) }
+
+// GroupMax returns, for each element, the largest of its group in its row. A group is a run of columns that
+// have the same number in groups, which is one row. It passes no gradient.
+func (t Tensor) GroupMax(groups Tensor) Tensor { return t.grouped(GroupMax, groups) }
+
+// GroupSum is GroupMax for the sum.
+func (t Tensor) GroupSum(groups Tensor) Tensor { return t.grouped(GroupSum, groups) }
+
+func (t Tensor) grouped(kind Op, groups Tensor) Tensor {
+	if groups.Shape() != (Shape{1, t.Shape().Cols}) {
+		t.p.fail(fmt.Errorf("cannot group the columns of %v by %v", t.Shape(), groups.Shape()))
+	}
+	return t.p.own(op{kind: kind, shape: t.Shape()}, t, groups)
+}
 
 // StopGradient returns t as a constant to [Grad].
 func (t Tensor) StopGradient() Tensor { return t.to(StopGradient, t.Shape()) }

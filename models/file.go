@@ -2,6 +2,7 @@ package models
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/nlpodyssey/safetensors"
 
+	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 )
 
@@ -118,14 +120,28 @@ func LoadStack(path string) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := decode(raw)
-	if err == nil {
-		err = s.Validate()
-	}
-	if err != nil {
+	s := &Stack{}
+	if err := s.UnmarshalBinary(raw); err != nil {
 		return nil, fmt.Errorf("%s is not a usable model file: %w", path, err)
 	}
 	return s, nil
+}
+
+// MarshalBinary returns what [Stack.Write] writes.
+func (s *Stack) MarshalBinary() ([]byte, error) {
+	var out bytes.Buffer
+	err := s.Write(&out)
+	return out.Bytes(), err
+}
+
+// UnmarshalBinary reads the bytes of a model file.
+func (s *Stack) UnmarshalBinary(raw []byte) error {
+	read, err := decode(raw)
+	if err != nil {
+		return err
+	}
+	*s = *read
+	return s.Validate()
 }
 
 type decoder struct {
@@ -189,16 +205,18 @@ func (d decoder) model(prefix string) (m *Model, err error) {
 			return nil, fmt.Errorf("its beta, %q, is not a number", beta)
 		}
 	}
+	for key, value := range m.extras() {
+		if err := d.json(prefix+key, value); err != nil {
+			return nil, err
+		}
+	}
 	for name, matrix := range m.Tensors() {
 		if *matrix, err = d.tensor(prefix, name); err != nil {
 			return nil, err
 		}
 	}
-	m.Schema.Columns = m.Visible()
-	for key, value := range m.extras() {
-		err = errors.Join(err, d.json(prefix+key, value))
-	}
-	return m, err
+	m.Schema.Columns = cmp.Or(m.Schema.Columns, m.Visible())
+	return m, nil
 }
 
 func (d decoder) tensor(prefix, name string) (graph.Matrix, error) {
@@ -208,7 +226,7 @@ func (d decoder) tensor(prefix, name string) (graph.Matrix, error) {
 		shape = append([]uint64{1}, shape...)
 	}
 	if !ok || view.DType() != safetensors.F32 || len(shape) != 2 || view.DataLen() == 0 {
-		return graph.Matrix{}, fmt.Errorf("it needs the F32 tensors %sW [visible, hidden], %[1]sa [visible] and %[1]sb [hidden]", prefix)
+		return graph.Matrix{}, fmt.Errorf("it needs the F32 tensors %sW [visible, hidden], %[1]sa [visible] and %[1]sb [hidden], and with real columns %[1]slog_variance [visible]", prefix)
 	}
 	matrix := graph.NewMatrix(graph.Shape{Rows: int(shape[0]), Cols: int(shape[1])}, graph.Real)
 	return matrix, binary.Read(bytes.NewReader(view.Data()), binary.LittleEndian, matrix.Floats)
@@ -216,7 +234,11 @@ func (d decoder) tensor(prefix, name string) (graph.Matrix, error) {
 
 // Tensors points to the parameters, by their names in programs and in files.
 func (m *Model) Tensors() map[string]*graph.Matrix {
-	return map[string]*graph.Matrix{StateW: &m.W, StateA: &m.A, StateB: &m.B}
+	tensors := map[string]*graph.Matrix{StateW: &m.W, StateA: &m.A, StateB: &m.B}
+	if m.Schema.Has(data.Real) {
+		tensors[StateLogVariance] = &m.LogVariance
+	}
+	return tensors
 }
 
 // extras are the optional parts, which the metadata holds as JSON.

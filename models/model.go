@@ -8,8 +8,6 @@ package models
 import (
 	"errors"
 	"fmt"
-	"math"
-	"slices"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
@@ -48,7 +46,10 @@ type Model struct {
 	// Beta scales the penalty β·sp(b) on each unit of an ordered model.
 	Beta    float64
 	W, A, B graph.Matrix // visible×hidden, 1×visible and 1×hidden
-	// Means are the smoothed column means of the training rows, or nil if those are unknown.
+	// LogVariance, 1×visible, is ln s² for the units of real columns and 0 for the others. It is empty
+	// if there are none.
+	LogVariance graph.Matrix
+	// Means are the smoothed unit means of the training rows, or nil if those are unknown.
 	Means  []float64
 	Schema data.Schema
 }
@@ -61,6 +62,18 @@ func New(kind Kind, visible, hidden int, beta float64) *Model {
 	return &Model{Kind: kind, Beta: beta, W: zeros(visible, hidden), A: zeros(1, visible), B: zeros(1, hidden), Schema: data.Schema{Columns: visible}}
 }
 
+// NewFor returns a model for the columns of s whose parameters are all zero.
+func NewFor(kind Kind, s data.Schema, hidden int, beta float64) *Model {
+	m := New(kind, s.Units(), hidden, beta)
+	if m.Schema = s; s.Has(data.Real) {
+		m.LogVariance = graph.NewMatrix(m.A.Shape, graph.Real)
+	}
+	return m
+}
+
+// Type tells whether the rows that the model draws are bits.
+func (m *Model) Type() graph.Type { return graph.Type(!m.Schema.Has(data.Real)) }
+
 // Visible returns the number of visible units.
 func (m *Model) Visible() int { return m.W.Rows }
 
@@ -72,6 +85,7 @@ func (m *Model) Resized(hidden int) *Model {
 	out := *m
 	out.W = m.W.Resized(graph.Shape{Rows: m.Visible(), Cols: hidden})
 	out.A, out.B = m.A.Resized(m.A.Shape), m.B.Resized(graph.Shape{Rows: 1, Cols: hidden})
+	out.LogVariance = m.LogVariance.Resized(m.LogVariance.Shape)
 	return &out
 }
 
@@ -86,35 +100,16 @@ func (m *Model) Validate() error {
 	if m.Visible() < 1 || m.Hidden() < 1 || m.A.Cols != m.Visible() || m.B.Cols != m.Hidden() {
 		return fmt.Errorf("the weights W are %v, a has %d elements and b has %d: W must be visible×hidden, with a bias for each unit", m.W.Shape, m.A.Cols, m.B.Cols)
 	}
-	if m.Schema.Columns != m.Visible() || m.Schema.Names != nil && len(m.Schema.Names) != m.Visible() {
+	if m.Schema.Validate() != nil || m.Schema.Units() != m.Visible() || m.Schema.Has(data.Real) && m.LogVariance.Shape != m.A.Shape {
 		return fmt.Errorf("the description of the columns does not fit %d visible units", m.Visible())
 	}
-	if m.Means != nil && (len(m.Means) != m.Visible() || !(0 < slices.Min(m.Means) && slices.Max(m.Means) < 1)) {
+	if m.Means != nil && (len(m.Means) != m.Visible() || !m.Base().Finite()) {
 		return fmt.Errorf("the column means are not %d numbers between 0 and 1", m.Visible())
 	}
-	for _, values := range [][]float32{m.W.Floats, m.A.Floats, m.B.Floats} {
-		if slices.ContainsFunc(values, func(v float32) bool { return v-v != 0 }) {
+	for _, values := range m.Tensors() {
+		if !values.Finite() {
 			return ErrNotFinite
 		}
 	}
 	return nil
-}
-
-// Means returns the column means of t with add-one smoothing, so that none is 0 or 1.
-func Means(t *data.Table) []float64 {
-	means := make([]float64, t.Columns())
-	for c, sum := range t.Sums() {
-		means[c] = (sum + 1) / float64(t.Rows()+2)
-	}
-	return means
-}
-
-// Base returns the visible biases under which independent columns have the training rows' means. If
-// those are unknown it returns the model's own.
-func (m *Model) Base() graph.Matrix {
-	base := m.A.Resized(m.A.Shape)
-	for c, p := range m.Means {
-		base.Floats[c] = float32(math.Log(p / (1 - p)))
-	}
-	return base
 }

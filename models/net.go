@@ -14,6 +14,11 @@ type Net struct {
 	Units graph.Tensor
 
 	beta, tail graph.Tensor
+
+	blocks []block
+	groups graph.Tensor // numbers the visible units by their columns
+	gaussian
+	given *given // or nil
 }
 
 // The names of a net's states.
@@ -22,6 +27,8 @@ const (
 	StateA     = "a"
 	StateB     = "b"
 	StateUnits = "units"
+	// StateLogVariance exists only with real columns.
+	StateLogVariance = "log_variance"
 )
 
 // Declare puts the model's parameters into a program.
@@ -36,6 +43,7 @@ func (m *Model) DeclareAs(p *graph.Program, prefix string) Net {
 	if m.Kind == IRBM {
 		n.Units, n.tail = p.Setting(prefix+StateUnits, float64(m.Hidden())), p.Setting(prefix+"−ln(1−r)", m.logTail())
 	}
+	m.declareVisible(&n, prefix)
 	return n
 }
 
@@ -60,20 +68,28 @@ func (m *Model) LogHiddenWeight() float64 {
 	return max(r, n*r) + math.Log(math.Expm1(-n*math.Abs(r))/math.Expm1(-math.Abs(r)))
 }
 
-// LogWeight returns −F(v), the negative free energy, rows×1: a·v + Σ sp(x) for an RBM, and
-// a·v + ln Σ_z exp(S_z) for an ordered model.
+// LogWeight returns −F(v), the negative free energy, rows×1: for bits, a·v and the hidden weight.
 func (n Net) LogWeight(v graph.Tensor) graph.Tensor {
-	var hidden graph.Tensor
-	if x := n.HiddenInput(v); n.Kind == RBM {
-		hidden = x.Softplus().RowSum()
-	} else {
-		hidden = n.depthScores(x).LogSumExp()
+	hidden := n.HiddenWeight(v)
+	return n.Energy(v).RowSum().Add(hidden).Named("−F")
+}
+
+// HiddenWeight returns Σ sp(x) for an RBM, and ln Σ_z exp(S_z) for an ordered model.
+func (n Net) HiddenWeight(v graph.Tensor) graph.Tensor {
+	x := n.HiddenInput(v)
+	if n.Kind == RBM {
+		return x.Softplus().RowSum()
 	}
-	return v.Mul(n.A).RowSum().Add(hidden).Named("−F")
+	return n.depthScores(x).LogSumExp()
 }
 
 // GibbsStep draws the hidden layer given v, and then new visible rows.
 func (n Net) GibbsStep(v graph.Tensor) graph.Tensor {
+	return n.Draw(n.VisibleInput(n.DrawHidden(v))).Named("v′")
+}
+
+// DrawHidden samples h given v.
+func (n Net) DrawHidden(v graph.Tensor) graph.Tensor {
 	x := n.HiddenInput(v)
 	h := x.Sigmoid().Bernoulli()
 	if n.Kind != RBM {
@@ -81,7 +97,7 @@ func (n Net) GibbsStep(v graph.Tensor) graph.Tensor {
 		z := v.Program().Uniform(graph.Shape{Rows: v.Shape().Rows, Cols: 1})
 		h = h.Mul(z.Less(n.reach(x)).Named("j ≤ z"))
 	}
-	return n.VisibleMeans(h.Named("h")).Bernoulli().Named("v′")
+	return h.Named("h")
 }
 
 // HiddenMeans returns P(h = 1 | v): σ(x), times P(z ≥ j | v) in an ordered model.
@@ -99,9 +115,9 @@ func (n Net) Depths(v graph.Tensor) graph.Tensor { return n.depths(n.HiddenInput
 // Reach returns q = P(z ≥ j | v) in an ordered model.
 func (n Net) Reach(v graph.Tensor) graph.Tensor { return n.reach(n.HiddenInput(v)) }
 
-// VisibleMeans returns P(v = 1 | h) = σ(hWᵀ + a).
+// VisibleMeans returns E[v | h], which for bits is σ(hWᵀ + a).
 func (n Net) VisibleMeans(h graph.Tensor) graph.Tensor {
-	return n.VisibleInput(h).Sigmoid().Named("P(v|h)")
+	return n.Mean(n.VisibleInput(h)).Named("P(v|h)")
 }
 
 // VisibleInput returns hWᵀ + a.
@@ -124,14 +140,32 @@ func (n Net) InUse() graph.Tensor {
 }
 
 // Tempered returns the net at inverse temperature t: itself at 1, and at 0 independent columns with
-// the biases base.
+// the biases base. In a net that is [Net.Given] some cells, those keep their hold on the hidden layer.
 func (n Net) Tempered(t, base graph.Tensor) Net {
-	n.W, n.A, n.B = t.Mul(n.W).Named("tW"), base.Add(t.Mul(n.A.Sub(base))).Named("a(t)"), t.Mul(n.B).Named("tb")
+	one := t.Program().Const(1)
+	if n.given != nil {
+		cooler := *n.given
+		cooler.offset = one.Sub(t).Mul(n.feed(n.Merged(n.Mean(base))).MatMul(n.W))
+		n.given = &cooler
+	}
+	n.W, n.A = t.Mul(n.W).Named("tW"), base.Add(t.Mul(n.A.Sub(base))).Named("a(t)")
+	if n.given == nil {
+		n.B = t.Mul(n.B).Named("tb")
+	}
+	if n.Gaussian() {
+		n.precision = one.Add(t.Mul(n.gain.Sub(one)))
+	}
 	return n
 }
 
 // HiddenInput returns x = vW + b.
-func (n Net) HiddenInput(v graph.Tensor) graph.Tensor { return v.MatMul(n.W).Add(n.B).Named("x") }
+func (n Net) HiddenInput(v graph.Tensor) graph.Tensor {
+	x := n.feed(v).MatMul(n.W).Add(n.B)
+	if n.given != nil && n.given.offset != (graph.Tensor{}) {
+		x = x.Add(n.given.offset)
+	}
+	return x.Named("x")
+}
 
 // depthScores returns S_z = Σ_{j≤z} sp(x_j) − β·sp(b_j). In an iRBM the last unit stands for all from
 // there on, and spare ones get no weight.

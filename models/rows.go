@@ -20,10 +20,10 @@ type Rows interface {
 // rowsAtOnce keeps many threads busy and a batch's results in the cache.
 const rowsAtOnce = 1024
 
-// TypeOf tells whether rows are bits or, in a grey table, probabilities.
+// TypeOf tells whether rows are bits.
 func TypeOf(rows Rows) graph.Type {
 	t, ok := rows.(*data.Table)
-	return graph.Type(!ok || !t.Grey())
+	return graph.Type(!ok || !t.Dense())
 }
 
 // CopyRow puts row r of rows into row i of a matrix of their type.
@@ -38,11 +38,12 @@ func CopyRow(into graph.Matrix, i int, rows Rows, r int) {
 // RowProgram returns the program that applies f to rows rows of its input "v", and keeps the result
 // in the state "result".
 func (m *Model) RowProgram(name string, rows int, f func(Net, graph.Tensor) graph.Tensor) *graph.Program {
-	return Alone(m).rowProgram(name, rows, graph.Binary, first(f))
+	return Alone(m).rowProgram(name, rows, m.Type(), first(f))
 }
 
 // MapRows computes f for all rows, a batch at a time, and hands visit the results in order. A row's
-// result does not depend on the other rows.
+// result does not depend on the other rows. For a row with missing cells it is the mean of f over their
+// values, given the cells that are there.
 func (m *Model) MapRows(ctx context.Context, b graph.Backend, rows Rows, f func(Net, graph.Tensor) graph.Tensor, visit func(graph.Matrix)) error {
 	return Alone(m).MapRows(ctx, b, rows, 0, first(f), visit)
 }
@@ -57,51 +58,69 @@ func (s *Stack) rowProgram(name string, rows int, t graph.Type, f func(Nets, gra
 	return p
 }
 
-// MapRows is [Model.MapRows] for a stack. The same seed gives f the same random numbers.
+// MapRows is [Model.MapRows] for a stack, whose bottom layer judges missing cells. The same seed gives f
+// the same random numbers.
 func (s *Stack) MapRows(ctx context.Context, b graph.Backend, rows Rows, seed uint64, f func(Nets, graph.Tensor) graph.Tensor, visit func(graph.Matrix)) error {
+	if t, ok := rows.(*data.Table); ok && !t.Complete() {
+		return s.marginalise(ctx, b, t, seed, f, func(means graph.Matrix, _ []float64) { visit(means) })
+	}
 	if err := s.Bottom().CheckRows(rows); err != nil {
 		return err
 	}
 	// With one row, the compiler could not tell it from a bias, and would round differently.
 	batch := min(max(rows.Rows(), 2), rowsAtOnce)
 	p := s.rowProgram("rows", batch, TypeOf(rows), f)
-	machine, err := b.Compile(p)
+	r, err := newRunner(b, p)
 	if err != nil {
 		return err
 	}
-	defer machine.Close()
-	out, err := p.Leaf("result")
-	if err != nil {
-		return err
-	}
-	feed, result := p.NewFeed(1), graph.NewMatrix(out.Shape, graph.Real)
-	for start, v := 0, feed["v"]; start < rows.Rows(); start += batch {
+	defer r.Close()
+	for start, v := 0, r.feed["v"]; start < rows.Rows(); start += batch {
 		n := min(batch, rows.Rows()-start)
-		for r := range n {
-			CopyRow(v, r, rows, start+r)
+		for i := range n {
+			CopyRow(v, i, rows, start+i)
 		}
-		if err := cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: seed, Step: uint64(start)}, 1, feed), machine.Get(out.Name, result)); err != nil {
+		clock := graph.Clock{Seed: seed}
+		if !p.SharedNoise {
+			clock.Step = uint64(start)
+		}
+		if err := r.run(ctx, clock); err != nil {
 			return err
 		}
-		visit(result.Slice(0, n))
+		visit(r.result.Slice(0, n))
 	}
 	return nil
 }
 
-// Tabulate collects the results of f, which are probabilities, in a grey table or else as bits.
-func (s *Stack) Tabulate(ctx context.Context, b graph.Backend, rows Rows, seed uint64, t graph.Type, f func(Nets, graph.Tensor) graph.Tensor) (*data.Table, error) {
-	var out *data.Table
+// runner takes single steps of a program that has the state "result".
+type runner struct {
+	graph.Machine
+	feed   graph.Feed
+	result graph.Matrix
+}
+
+func newRunner(b graph.Backend, p *graph.Program) (*runner, error) {
+	out, err := p.Leaf("result")
+	if err != nil {
+		return nil, err
+	}
+	machine, err := b.Compile(p)
+	return &runner{machine, p.NewFeed(1), graph.NewMatrix(out.Shape, graph.Real)}, err
+}
+
+func (r *runner) run(ctx context.Context, clock graph.Clock) error {
+	return cmp.Or(ctx.Err(), r.Run(clock, 1, r.feed), r.Get("result", r.result))
+}
+
+// Tabulate stores the results of f in a table that has room for them.
+func (s *Stack) Tabulate(ctx context.Context, b graph.Backend, rows Rows, seed uint64, into *data.Table, f func(Nets, graph.Tensor) graph.Tensor) error {
 	done := 0
-	err := s.MapRows(ctx, b, rows, seed, f, func(batch graph.Matrix) {
-		if out == nil {
-			out = map[graph.Type]func(int, int) *data.Table{graph.Real: data.NewGreyTable, graph.Binary: data.NewTable}[t](rows.Rows(), batch.Cols)
-		}
+	return s.MapRows(ctx, b, rows, seed, f, func(batch graph.Matrix) {
 		for r := range batch.Rows {
-			out.SetValues(done+r, batch.Slice(r, 1).Floats)
+			into.SetValues(done+r, batch.Slice(r, 1).Floats)
 		}
 		done += batch.Rows
 	})
-	return out, err
 }
 
 // CheckRows refuses rows of the wrong width, and no rows.

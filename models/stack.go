@@ -113,7 +113,7 @@ func (nets Nets) Scores(v graph.Tensor) graph.Tensor {
 // Down draws the visible rows of the bottom layer, given those of the top one.
 func (nets Nets) Down(top graph.Tensor) graph.Tensor {
 	for i := len(nets) - 2; i >= 0; i-- {
-		top = nets[i].VisibleMeans(top).Bernoulli()
+		top = nets[i].Draw(nets[i].VisibleInput(top))
 	}
 	return top
 }
@@ -128,7 +128,7 @@ func (nets Nets) Up(v graph.Tensor) (top, logRatio graph.Tensor) {
 		q := n.HiddenMeans(v)
 		h := q.Bernoulli()
 		x, drawn := n.VisibleInput(h), h.Mul(q).Add(one.Sub(h).Mul(one.Sub(q)))
-		logRatio = logRatio.Add(v.Mul(x).Sub(x.Softplus()).RowSum()).Sub(drawn.Log().RowSum())
+		logRatio = logRatio.Add(n.LogConditional(v, x).RowSum()).Sub(drawn.Log().RowSum())
 		v = h
 	}
 	return v, logRatio

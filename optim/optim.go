@@ -29,10 +29,10 @@ type Config struct {
 	Schedule  string
 	Momentum  float64 // of SGD, Adam's β₁, or the adaptive step's α
 	// Up and Down multiply an adaptive step when its gradient keeps its sign, and when it does not.
-	// Their product is below 1, so noisy gradients would take the step to zero: Floor is the least share
-	// of the first that it can be.
-	Up, Down, Floor float64
-	L1, L2          float64
+	// Their product is below 1, so noisy gradients would take the step to zero: Floor and Ceiling are the least
+	// and the most times the first that it can be.
+	Up, Down, Floor, Ceiling float64
+	L1, L2                   float64
 }
 
 // Validate names the first setting that is wrong.
@@ -55,6 +55,8 @@ func (c Config) Validate() error {
 		return fmt.Errorf("down is %g: give more than 0 and at most 1", c.Down)
 	case c.Optimizer == Adaptive && !(0.001 <= c.Floor && c.Floor <= 1):
 		return fmt.Errorf("floor is %g: give 0.001 to 1", c.Floor)
+	case c.Optimizer == Adaptive && !(within(c.Ceiling) && c.Ceiling >= 1):
+		return fmt.Errorf("ceiling is %g: give a finite number of at least 1", c.Ceiling)
 	case !within(c.L1):
 		return fmt.Errorf("l1 is %g: give a finite number of at least 0", c.L1)
 	case !within(c.L2):
@@ -68,14 +70,16 @@ type Parameter struct {
 	Value, Gradient graph.Tensor
 	// Penalised says that L1 and L2 apply.
 	Penalised bool
+	// Limit, unless nil, brings the value back within its bounds after a step.
+	Limit func(graph.Tensor) graph.Tensor
 }
 
 // Optimizer adds updates to one program.
 type Optimizer struct {
-	config                 Config
-	progress               graph.Tensor
-	rate, momentum, l1, l2 graph.Tensor
-	up, down, floor        graph.Tensor // of the adaptive step
+	config                   Config
+	progress                 graph.Tensor
+	rate, momentum, l1, l2   graph.Tensor
+	up, down, floor, ceiling graph.Tensor // of the adaptive step
 }
 
 // New declares an optimiser's settings. progress is the share of training that is done, from 0 to 1.
@@ -83,7 +87,7 @@ func New(c Config, progress graph.Tensor) *Optimizer {
 	p := progress.Program()
 	o := &Optimizer{config: c, progress: progress, rate: p.Setting("lr", c.Rate), momentum: p.Setting("momentum", c.Momentum), l1: p.Setting("l1", c.L1), l2: p.Setting("l2", c.L2)}
 	if c.Optimizer == Adaptive {
-		o.up, o.down, o.floor = p.Setting("up", c.Up), p.Setting("down", c.Down), p.Setting("floor", c.Floor)
+		o.up, o.down, o.floor, o.ceiling = p.Setting("up", c.Up), p.Setting("down", c.Down), p.Setting("floor", c.Floor), p.Setting("ceiling", c.Ceiling)
 	}
 	if c.Schedule == Linear {
 		o.rate = o.rate.Mul(p.Const(1).Sub(progress)).Named("rate")
@@ -118,6 +122,9 @@ func (o *Optimizer) next(x Parameter) graph.Tensor {
 	}
 	size, change := rules()[cmp.Or(o.config.Optimizer, SGD)](o, x)
 	moved := x.Value.Add(change)
+	if x.Limit != nil {
+		moved = x.Limit(moved)
+	}
 	if x.Penalised && o.config.L1 > 0 {
 		return moved.Sub(moved.Clamp(size.Mul(o.l1.Neg()), size.Mul(o.l1)))
 	}

@@ -47,7 +47,7 @@ func TestStepsWorkedOutByHand(t *testing.T) {
 		"adagrad":               {optim.Config{Optimizer: optim.Adagrad}, true, []float32{1 + 0.2/sqrt(4) - 0.1/sqrt(5), -0.05}},
 		"adam":                  {optim.Config{Optimizer: optim.Adam, Momentum: 0.9}, true, []float32{1 + 0.1 + 0.1*(0.9*2-1)/1.9/sqrt((0.999*4+1)/1.999), -0.05}},
 		"adam without momentum": {optim.Config{Optimizer: optim.Adam}, true, []float32{1 + 0.1 - 0.1/sqrt((0.999*4+1)/1.999), -0.05}},
-		"adaptive":              {optim.Config{Optimizer: optim.Adaptive, Up: 1.2, Down: 0.8, Floor: 0.1, Momentum: 0.5}, true, []float32{1 + 0.2 + (-0.08 + 0.1*0.2), -0.05}},
+		"adaptive":              {optim.Config{Optimizer: optim.Adaptive, Up: 1.2, Down: 0.8, Floor: 0.1, Ceiling: 100, Momentum: 0.5}, true, []float32{1 + 0.2 + (-0.08 + 0.1*0.2), -0.05}},
 		"adagrad l1":            {optim.Config{Optimizer: optim.Adagrad, L1: 1e-4}, true, []float32{1 + 0.1*(2-1e-4)/sqrt(4) - 0.1*(1+1e-4)/sqrt(5), -0.05 + 2*1e-5/sqrt(0)}},
 	} {
 		p := graph.New(name)
@@ -70,7 +70,7 @@ func TestAdaptiveStepsFollowTheRuleToTheirCapAndFloor(t *testing.T) {
 	const steps, first, up, down, alpha = 60, 0.1, 1.3, 0.7, 0.4
 	p := graph.New("adaptive")
 	x := p.Variable("x", graph.RowVector(0, 0, 0, 0))
-	optim.New(optim.Config{Optimizer: optim.Adaptive, Rate: first, Up: up, Down: down, Floor: 0.1, Momentum: alpha}, p.Const(0)).
+	optim.New(optim.Config{Optimizer: optim.Adaptive, Rate: first, Up: up, Down: down, Floor: 0.1, Ceiling: 100, Momentum: alpha}, p.Const(0)).
 		Update(optim.Parameter{Value: x, Gradient: p.Input("g", x.Shape(), graph.Real)})
 	feed, want := p.NewFeed(steps), graph.RowVector(0, 0, 0, 0)
 	for i, gradient := range []func(float64) float64{

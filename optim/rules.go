@@ -63,9 +63,6 @@ func (o *Optimizer) adam(x Parameter) (size, change graph.Tensor) {
 	return size, size.Mul(direction)
 }
 
-// mostGain is the most times that an adaptive step can be the first.
-const mostGain = 100
-
 // adaptive gives each element its own step γ, which grows while g keeps its sign and shrinks when it
 // changes, and its own momentum, α·γ within 0.1 and 0.9 (Lopes and Ribeiro, 2012). The rate is the first γ.
 func (o *Optimizer) adaptive(x Parameter) (size, change graph.Tensor) {
@@ -75,7 +72,7 @@ func (o *Optimizer) adaptive(x Parameter) (size, change graph.Tensor) {
 	gain, before, last := x.memory("gain"), x.memory("last gradient"), x.memory("last change")
 	// Any product but a vanishing one is scaled past the ends of the clamp.
 	factor := x.Gradient.Mul(before).Mul(huge).Add(one).Clamp(o.down, o.up)
-	next := gain.Add(one).Mul(factor).Clamp(o.floor, p.Const(mostGain))
+	next := gain.Add(one).Mul(factor).Clamp(o.floor, o.ceiling)
 	size = o.rate.Mul(next)
 	change = size.Mul(x.Gradient).Add(o.momentum.Mul(size).Clamp(p.Const(0.1), p.Const(0.9)).Mul(last))
 	gain.Becomes(next.Sub(one))

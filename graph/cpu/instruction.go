@@ -99,7 +99,7 @@ func method(v *plan.Value) func(*worker, *instruction) {
 	return map[graph.Op]func(*worker, *instruction){
 		graph.Const: (*worker).constant, graph.Count: (*worker).count, graph.Uniform: (*worker).uniform,
 		graph.Transpose: (*worker).transpose, plan.BlockSum: (*worker).blockSum, plan.Total: (*worker).total,
-		plan.Product: (*worker).denseProduct,
+		plan.Product: (*worker).denseProduct, graph.GroupMax: (*worker).group, graph.GroupSum: (*worker).group,
 	}[v.Op]
 }
 

@@ -1,6 +1,11 @@
 package cpu
 
-import "github.com/harmonium/harmonium/graph/cpu/simd"
+import (
+	"math"
+
+	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/graph/cpu/simd"
+)
 
 // The methods here find their operands in the worker's call.
 
@@ -68,6 +73,38 @@ func transpose64(block *[64]uint64) {
 		}
 		low ^= low << (size / 2)
 	}
+}
+
+func (w *worker) group(in *instruction) {
+	c := &w.call
+	groups := c.B.Floats(c.Mem, 0, c.Cols)
+	for first, end := 0, 0; first < c.Cols; first = end {
+		end = graph.GroupEnd(groups, first)
+		for r := range c.Rows {
+			x, out := c.A.Floats(c.Mem, r, end)[first:], c.Out.Floats(c.Mem, r, end)[first:]
+			total := x[0]
+			if in.Op == graph.GroupMax {
+				total = largest(x)
+			} else {
+				for _, v := range x[1:] {
+					total += v
+				}
+			}
+			for j := range out {
+				out[j] = total
+			}
+		}
+	}
+}
+
+// largest compares floats as integers, which takes no branch. Those below zero are first put in order.
+func largest(x []float32) float32 {
+	order := func(bits int32) int32 { return bits ^ bits>>31&math.MaxInt32 }
+	top := int32(math.MinInt32)
+	for _, v := range x {
+		top = max(top, order(int32(math.Float32bits(v))))
+	}
+	return math.Float32frombits(uint32(order(top)))
 }
 
 func (w *worker) blockSum(in *instruction) {

@@ -53,7 +53,7 @@ func forLibrary(left *plan.Value, cols int) bool {
 
 // Generate writes the kernels of a program.
 func Generate(p *graph.Program) (*Module, error) {
-	compiled, err := plan.Compile(p, plan.Target{Sums: true, Product: forLibrary})
+	compiled, err := plan.Compile(p, plan.Target{Sums: true, Groups: true, Product: forLibrary})
 	if err != nil {
 		return nil, err
 	}

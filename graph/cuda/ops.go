@@ -39,6 +39,10 @@ func (k *kernel) value(v *plan.Value) {
 	case v.Op == graph.RowSum || v.Op == plan.RowMax:
 		op := map[graph.Op]string{graph.RowSum: "Sum", plan.RowMax: "Max"}[v.Op]
 		k.line("%s = reduce<%s, %d>(%s, OF(%s));%s", k.own(v), op, k.share(x[0].Cols), k.size(x[0].Cols), k.element(x[0]), note)
+	case v.InMemory:
+		op, row := map[graph.Op]string{graph.GroupSum: "Sum", graph.GroupMax: "Max"}[v.Op], "row * "+k.size(v.Cols)
+		k.line("__syncthreads();  // the whole row is in memory")
+		k.each(v.Cols, "%s = over_group<%s>(%s + %s, %s, c, %s);%s", k.own(v), op, k.pointer(x[0].Slot), row, k.pointer(x[1].Slot), k.size(v.Cols), note)
 	case (v.Op == graph.CumSum || v.Op == graph.TailSum) && v.Cols > 1:
 		way := map[graph.Op]int{graph.CumSum: 1, graph.TailSum: -1}[v.Op]
 		k.line("scan<%d>(%s, %s, OF(%s));%s", way, k.array(v), k.size(v.Cols), k.element(x[0]), note)

@@ -101,6 +101,14 @@ template <class Op, int N, class X> INLINE float reduce(int cols, X x) {
   return over_warp<Op>(exchange<Op>(over_warp<Op>(own)));
 }
 
+// Reduces the run of columns that have the same number in groups as column c.
+template <class Op> OUTLINE float over_group(const float* x, const float* groups, int c, int cols) {
+  while (c > 0 && groups[c - 1] == groups[c]) c--;
+  float total = x[c];
+  for (c++; c < cols && groups[c] == groups[c - 1]; c++) total = Op::of(total, x[c]);
+  return total;
+}
+
 // Running sums, from the left if Way is 1 and from the right if it is −1.
 template <int Way, int N, class X> INLINE void scan(float (&out)[N], int cols, X x) {
   float carry = 0;

@@ -23,7 +23,7 @@ func (p *Plan) allocate() {
 			switch {
 			case a.Op == graph.Read:
 				a.Slot, scope[a] = p.Leaves[a.Leaf], Global
-			case at[a].stage != at[v].stage:
+			case at[a].stage != at[v].stage || v.InMemory:
 				scope[a] = Global
 			case at[a] != at[v]:
 				scope[a] = max(scope[a], InStage)

@@ -84,6 +84,12 @@ func (l *lowering) node(n *graph.Node, args []*Value) *Value {
 		return l.each(n.Op, args...)
 	case graph.Add, graph.Sub, graph.Div, graph.Less, graph.Clamp, graph.Exp, graph.Log, graph.Sqrt, graph.Sigmoid, graph.Softplus:
 		return l.each(n.Op, args...)
+	case graph.GroupMax, graph.GroupSum:
+		x := l.floats(l.whole(args[0], n.Shape))
+		if x.Cols == 1 {
+			return x
+		}
+		return l.add(Value{Op: n.Op, Args: []*Value{x, l.floats(l.whole(args[1], n.Args[1].Shape))}, Shape: n.Shape, InMemory: l.target.Groups})
 	case graph.Transpose:
 		return l.transpose(args[0])
 	case graph.MatMul:

@@ -11,7 +11,8 @@ import (
 )
 
 // The ops that lowering adds. A plan also keeps graph's Read, Const, Count, Uniform, Add, Sub, Mul,
-// Div, Less, Clamp, Exp, Log, Sqrt, Sigmoid, Softplus, Transpose, RowSum, CumSum and TailSum.
+// Div, Less, Clamp, Exp, Log, Sqrt, Sigmoid, Softplus, Transpose, RowSum, CumSum, TailSum,
+// GroupMax and GroupSum.
 // Element-wise ops broadcast their operands' axes of length one.
 const (
 	Copy   graph.Op = "copy"
@@ -49,6 +50,8 @@ type Target struct {
 	Sums bool
 	// Product, unless nil, chooses the products to compute apart, by their left factor and their columns.
 	Product func(left *Value, cols int) bool
+	// Groups puts the operands of GroupMax and GroupSum in memory, where any thread can read them.
+	Groups bool
 	// Shorts takes up the leave of a program that is coarse.
 	Shorts bool
 }
@@ -85,6 +88,8 @@ type Value struct {
 	Label string
 	Slot  *Slot
 	Apart bool // see Target
+	// InMemory says that the operands must be global, and stay as they are for the whole stage.
+	InMemory bool
 
 	Leaf   *graph.Leaf // of Read and Store
 	Const  float32     // of Const

@@ -70,6 +70,11 @@ func rough() []Expression {
 			return p.Uniform(o.X.Shape()).Sub(p.Uniform(o.X.Shape())).Add(p.Uniform(o.Column.Shape()))
 		}},
 		{"draw", func(o Operands) graph.Tensor { return o.X.Sigmoid().Bernoulli().Add(o.Row.Sigmoid().Bernoulli()) }},
+		{"groups", func(o Operands) graph.Tensor {
+			groups := o.X.Program().Const(0).Less(o.Row).CumSum()
+			return o.X.Mul(o.Column).GroupMax(groups).Add(o.Y.GroupSum(groups)).Add(o.Row.Neg().GroupMax(groups))
+		}},
+		{"normal", func(o Operands) graph.Tensor { return o.X.Program().Normal(o.X.Shape()) }},
 		{"count", func(o Operands) graph.Tensor { return o.X.Mul(o.X.Program().Count(o.X.Shape().Cols)) }},
 		{"broadcast sums", func(o Operands) graph.Tensor {
 			return o.Row.Broadcast(o.X.Shape()).ColSum().Add(o.Column.Broadcast(o.X.Shape()).CumSum()).Add(o.Bits.RowSum())

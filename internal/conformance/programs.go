@@ -3,6 +3,7 @@ package conformance
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
@@ -30,10 +31,16 @@ func programs() []Case {
 	// The adaptive step jumps where a gradient is zero but for rounding, as a model's can be, so it is given others.
 	cases := []Case{{"adaptive step", func(r *rand.Rand, s Size) *graph.Program {
 		p := graph.New("adaptive step")
-		o, c := NewOperands(p, r, s), optim.Config{Optimizer: optim.Adaptive, Rate: 0.5, Momentum: 0.5, Up: 1.2, Down: 0.8, Floor: 0.1}
+		o, c := NewOperands(p, r, s), optim.Config{Optimizer: optim.Adaptive, Rate: 0.5, Momentum: 0.5, Up: 1.2, Down: 0.8, Floor: 0.1, Ceiling: 100}
 		optim.New(c, p.Const(0)).Update(optim.Parameter{Value: o.X, Gradient: o.Y.Mul(o.Bits.Sub(p.Const(0.5)))})
 		return p
 	}}}
+	for _, letters := range []string{"b3", "r2b"} {
+		cases = append(cases, Case{"columns " + letters, func(r *rand.Rand, s Size) *graph.Program {
+			m := MixedModel(r, models.ORBM, Columns(strings.Repeat(letters, s.Cols)[:s.Cols/2+1]), s.Units, 0.1)
+			return train.Program(m, train.Config{Rule: train.PCD, K: 1, Batch: s.Rows, Center: true, Config: optim.Config{Optimizer: optim.SGD, Rate: 0.1}}, s.Rows)
+		}})
+	}
 	for _, kind := range Kinds() {
 		cases = append(cases, Case{fmt.Sprint(kind, " ais"), func(r *rand.Rand, s Size) *graph.Program {
 			return likelihood.Program(Model(r, kind, s.Cols, s.Units, 0.3), s.Rows, 3)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -31,7 +32,7 @@ func (r Run) sample(ctx context.Context, b graph.Backend, count int) (*data.Tabl
 }
 
 func (r Run) modelSection(ctx context.Context, b graph.Backend) (Section, error) {
-	if shape := r.Stack.Bottom().Schema.Image; shape != nil {
+	if shape := r.Stack.Bottom().Schema.Image; shape != nil && !r.Stack.Bottom().Schema.Mixed() {
 		return r.pictures(ctx, b, *shape)
 	}
 	s := Section{Title: "Data and samples"}
@@ -48,16 +49,17 @@ func (r Run) modelSection(ctx context.Context, b graph.Backend) (Section, error)
 	dataMeans, dataPairs := moments(rows)
 	drawnMeans, drawnPairs := moments(samples)
 	s.Table = &Table{Header: []string{"Column", "Mean in the data", "Mean in the samples"}}
-	for c := range min(rows.Columns(), listedColumns) {
-		name := fmt.Sprint(c + 1)
-		if names := r.Stack.Bottom().Schema.Names; names != nil {
-			name = names[c]
+	schema := r.Stack.Bottom().Schema
+	names := schema.UnitNames()
+	for _, span := range schema.Spans() {
+		for u := span.First; u < min(span.End, listedColumns); u++ {
+			own := func(mean float64) string { return fmt.Sprintf("%.4g", span.Mean+cmp.Or(span.Scale, 1)*mean) }
+			s.Table.Add(names[u], own(dataMeans[u]), own(drawnMeans[u]))
 		}
-		s.Table.Add(name, fmt.Sprintf("%.3f", dataMeans[c]), fmt.Sprintf("%.3f", drawnMeans[c]))
 	}
 	s.Figures, err = Draw(
-		against("means", "The mean of each column.", dataMeans, drawnMeans),
-		against("correlations", fmt.Sprintf("The correlation of each pair among the first %d columns.", min(rows.Columns(), comparedColumns)), dataPairs, drawnPairs))
+		against("means", "The mean of each column or category. Real columns are standardised.", dataMeans, drawnMeans),
+		against("correlations", fmt.Sprintf("The correlation of each pair among the first %d columns or categories.", min(rows.Columns(), comparedColumns)), dataPairs, drawnPairs))
 	return s, err
 }
 
@@ -88,20 +90,27 @@ func (r Run) pictures(ctx context.Context, b graph.Backend, shape data.Image) (s
 	return s, err
 }
 
-// moments returns the columns' means, and the correlations of the first ones: NaN if one is constant.
+// moments returns the units' means, and the correlations of the first ones: NaN if one is constant. Missing
+// cells are left out.
 func moments(rows *data.Table) (means, pairs []float64) {
 	means = rows.Sums()
-	floats.Scale(1/float64(rows.Rows()), means)
-	columns, values := make([][]float64, min(rows.Columns(), comparedColumns)), make([]float32, rows.Columns())
+	for u, n := range rows.Observed() {
+		means[u] /= float64(n)
+	}
+	n, values := min(rows.Columns(), comparedColumns), make([]float32, rows.Columns())
+	columns, there := make([][]float64, n), make([][]float64, n)
 	for r := range rows.Rows() {
 		rows.Values(r, values)
 		for c := range columns {
-			columns[c] = append(columns[c], float64(values[c]))
+			if columns[c], there[c] = append(columns[c], float64(values[c])), append(there[c], 1); rows.Missing(r, c) {
+				there[c][r] = 0
+			}
 		}
 	}
+	both := make([]float64, rows.Rows())
 	for c, x := range columns {
-		for _, y := range columns[:c] {
-			pairs = append(pairs, stat.Correlation(x, y, nil))
+		for d, y := range columns[:c] {
+			pairs = append(pairs, stat.Correlation(x, y, floats.MulTo(both, there[c], there[d])))
 		}
 	}
 	return means, pairs

@@ -6,13 +6,12 @@ import (
 	"context"
 	"math"
 
-	"gonum.org/v1/gonum/floats"
-
+	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
 )
 
-// RMSE returns the root mean square error, per cell, of reconstructing rows from their hidden
+// RMSE returns the root mean square error, per unit, of reconstructing rows from their hidden
 // probabilities.
 func RMSE(ctx context.Context, b graph.Backend, m *models.Model, rows models.Rows) (float64, error) {
 	return StackRMSE(ctx, b, models.Alone(m), rows)
@@ -20,12 +19,31 @@ func RMSE(ctx context.Context, b graph.Backend, m *models.Model, rows models.Row
 
 // StackRMSE is RMSE for a stack, whose reconstructions come down from its top.
 func StackRMSE(ctx context.Context, b graph.Backend, s *models.Stack, rows models.Rows) (float64, error) {
-	total := 0.0
-	err := s.MapRows(ctx, b, rows, 0, func(n models.Nets, v graph.Tensor) graph.Tensor {
-		miss := n.Reconstruction(v).Sub(v)
-		return miss.Mul(miss).RowSum()
-	}, func(squares graph.Matrix) {
-		total += floats.Sum(squares.Float64s())
-	})
-	return math.Sqrt(total / float64(rows.Rows()) / float64(rows.Columns())), err
+	var e Misses
+	err := s.MapRows(ctx, b, rows, 0, models.Nets.Reconstruction, func(batch graph.Matrix) { e.Add(rows, batch) })
+	return e.RMSE(), err
 }
+
+// Misses adds up the errors of reconstructions, over the units of cells that are not missing.
+type Misses struct {
+	rows, units int
+	squares     float64
+}
+
+// Add takes the reconstructions of the next rows.
+func (e *Misses) Add(rows models.Rows, batch graph.Matrix) {
+	own := graph.NewMatrix(graph.Shape{Rows: 1, Cols: batch.Cols}, models.TypeOf(rows))
+	table, _ := rows.(*data.Table)
+	for r := range batch.Rows {
+		models.CopyRow(own, 0, rows, e.rows)
+		for c, v := range batch.Slice(r, 1).Floats {
+			if miss := float64(v - own.At(0, c)); table == nil || !table.Missing(e.rows, c) {
+				e.squares, e.units = e.squares+miss*miss, e.units+1
+			}
+		}
+		e.rows++
+	}
+}
+
+// RMSE returns the root mean square error so far.
+func (e *Misses) RMSE() float64 { return math.Sqrt(e.squares / float64(max(e.units, 1))) }

@@ -20,69 +20,135 @@ const (
 
 // SampleOptions says what to draw.
 type SampleOptions struct {
-	Count    int
-	Steps    int // of Gibbs sampling for each row
-	Seed     uint64
+	Count int
+	Steps int // of Gibbs sampling for each row
+	Seed  uint64
+	// Given, unless nil, holds cells fixed. Each of its rows gets Count samples, which fill its missing cells.
+	Given    *data.Table
 	Progress func(done, total int)
 }
 
 // Sample draws independent rows, each from its own Gibbs chain. A chain cools from independent
 // columns to the model over the first half of its steps, so that it is not caught near its start.
 func Sample(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptions) (*data.Table, error) {
-	if err := cmp.Or(m.Validate(), checkCount(o.Count, m)); err != nil {
+	if err := cmp.Or(m.Validate(), checkCount(o.rows(), m)); err != nil {
 		return nil, err
 	}
-	if o.Steps = cmp.Or(o.Steps, DefaultSteps); o.Steps < 0 {
-		return nil, fmt.Errorf("steps is %d: give at least 1", o.Steps)
+	out, done := m.Schema.NewTable(o.rows()), 0
+	if o.Given != nil && o.Given.Grey() {
+		out = data.NewGreyTable(o.rows(), m.Visible())
 	}
-	batches := (o.Count + chainsAtOnce - 1) / chainsAtOnce
-	drawn := graph.NewMatrix(graph.Shape{Rows: (o.Count + batches - 1) / batches, Cols: m.Visible()}, graph.Binary)
+	return out, Stream(ctx, b, m, o, func(batch graph.Matrix) {
+		for r := range batch.Rows {
+			if batch.Type() == graph.Binary {
+				copy(out.Row(done+r), batch.BitRow(r))
+			} else {
+				out.SetValues(done+r, batch.Slice(r, 1).Floats)
+			}
+		}
+		done += batch.Rows
+	})
+}
 
-	p := graph.New("sample")
-	v, t := p.State("v", drawn.Shape, graph.Binary), p.Input("t", graph.Shape{Rows: 1, Cols: 1}, graph.Real)
-	v.Becomes(m.Declare(p).Tempered(t, p.Variable("base", m.Base())).GibbsStep(v))
+func (o SampleOptions) rows() int {
+	if o.Given == nil {
+		return o.Count
+	}
+	return min(o.Count, 1<<30) * o.Given.Rows()
+}
+
+// Stream is [Sample] for a caller that takes the rows a batch at a time.
+func Stream(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptions, visit func(graph.Matrix)) error {
+	if o.Steps = cmp.Or(o.Steps, DefaultSteps); o.Steps < 0 {
+		return fmt.Errorf("steps is %d: give at least 1", o.Steps)
+	}
+	if err := checkCount(o.rows(), m); err != nil {
+		return err
+	}
+	batches := (o.rows() + chainsAtOnce - 1) / chainsAtOnce
+	p, drawn, given := chainProgram(m, (o.rows()+batches-1)/batches, o.Given)
 	machine, err := b.Compile(p)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer machine.Close()
-
-	out, feed := data.NewTable(o.Count, m.Visible()), p.NewFeed(stepsAtOnce)
+	feed := p.NewFeed(stepsAtOnce)
 	for batch := range batches {
+		rows := min(drawn.Rows, o.rows()-batch*drawn.Rows)
+		for r := 0; given != nil && r < rows; r++ {
+			models.Fill(given, r, o.Given, (batch*drawn.Rows+r)/o.Count)
+		}
+		for name, value := range given {
+			err = cmp.Or(err, machine.Set(name, value))
+		}
 		// Step 0 is at temperature 0, and so forgets the last batch.
-		for first := 0; first <= o.Steps; first += stepsAtOnce {
+		for first := 0; first <= o.Steps && err == nil; first += stepsAtOnce {
 			n := min(stepsAtOnce, o.Steps+1-first)
 			for i := range n {
 				feed["t"].Floats[i] = min(2*float32(first+i)/float32(o.Steps), 1)
 			}
-			if err := cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: graph.Derive(o.Seed, "sample", batch), Step: uint64(first)}, n, feed)); err != nil {
-				return nil, err
-			}
+			err = cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: graph.Derive(o.Seed, "sample", batch), Step: uint64(first)}, n, feed))
 			if o.Progress != nil {
 				o.Progress(batch*(o.Steps+1)+first+n, batches*(o.Steps+1))
 			}
 		}
-		if err := machine.Get("v", drawn); err != nil {
-			return nil, err
+		if err := cmp.Or(err, machine.Get("v", drawn)); err != nil {
+			return err
 		}
-		for r := range min(drawn.Rows, o.Count-batch*drawn.Rows) {
-			copy(out.Row(batch*drawn.Rows+r), drawn.BitRow(r))
-		}
+		visit(drawn.Slice(0, rows))
 	}
-	return out, nil
+	return nil
 }
 
-// SampleStack draws from the top layer as [Sample] does, and then takes one pass down.
+// chainProgram returns a Gibbs step of so many chains, and room for them and for the states that hold cells fixed.
+func chainProgram(m *models.Model, chains int, fixed *data.Table) (p *graph.Program, drawn graph.Matrix, given graph.Feed) {
+	p = graph.New("sample")
+	net, shape, t := m.Declare(p), graph.Shape{Rows: chains, Cols: m.Visible()}, m.Type()
+	if fixed != nil {
+		t = models.TypeOf(fixed)
+		given = graph.Feed{models.InputRows: graph.NewMatrix(shape, t), models.InputGaps: graph.NewMatrix(shape, graph.Binary)}
+		net = net.Given(p.State(models.InputRows, shape, t), p.State(models.InputGaps, shape, graph.Binary), t)
+	}
+	v := p.State("v", shape, t)
+	v.Becomes(net.Tempered(p.Input("t", graph.Shape{Rows: 1, Cols: 1}, graph.Real), p.Variable("base", m.Base())).GibbsStep(v))
+	return p, graph.NewMatrix(shape, t), given
+}
+
+// FillSteps is the usual length of a chain that only fills gaps.
+const FillSteps = 200
+
+// Filled returns rows, with their labels, and with one draw for each missing cell.
+func Filled(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, seed uint64) (*data.Table, error) {
+	if rows == nil || rows.Complete() {
+		return rows, nil
+	}
+	out, err := Sample(ctx, b, m, SampleOptions{Count: 1, Steps: FillSteps, Seed: seed, Given: rows})
+	if err != nil || !rows.Labelled() {
+		return out, err
+	}
+	labels := make([]string, rows.Rows())
+	for r := range labels {
+		labels[r] = rows.Label(r)
+	}
+	return out, out.SetLabels(labels)
+}
+
+// SampleStack draws from the top layer as [Sample] does, and then takes one pass down. With cells held fixed,
+// it draws from the bottom layer alone.
 func SampleStack(ctx context.Context, b graph.Backend, s *models.Stack, o SampleOptions) (*data.Table, error) {
 	if err := cmp.Or(s.Validate(), checkCount(o.Count, s.Bottom())); err != nil {
 		return nil, err
 	}
+	if len(s.Layers) == 1 || o.Given != nil {
+		return Sample(ctx, b, s.Bottom(), o)
+	}
 	top, err := Sample(ctx, b, s.Top(), o)
-	if err != nil || len(s.Layers) == 1 {
-		return top, err
+	if err != nil {
+		return nil, err
 	}
 	// The rows are as wide as the top layer, so that is the one to take them in.
-	return models.Alone(s.Top()).Tabulate(ctx, b, top, graph.Derive(o.Seed, "down", 0), graph.Binary, func(n models.Nets, v graph.Tensor) graph.Tensor {
+	out := s.Bottom().Schema.NewTable(o.Count)
+	return out, models.Alone(s.Top()).Tabulate(ctx, b, top, graph.Derive(o.Seed, "down", 0), out, func(n models.Nets, v graph.Tensor) graph.Tensor {
 		var below models.Nets
 		for i, m := range s.Layers[:len(s.Layers)-1] {
 			below = append(below, m.DeclareAs(v.Program(), models.Prefix(i+1)))

@@ -11,6 +11,7 @@ import (
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/infer"
 )
 
 // Annealing is what annealed importance sampling found, beside its forward estimate of ln Z.
@@ -42,13 +43,20 @@ type estimator struct {
 	// The chains run on annealed, which is model or its stand-in.
 	model, annealed *models.Model
 	starts          graph.Matrix // of the reverse chains
+	baseLogZ        float64
 }
 
 func newEstimator(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (e *estimator, err error) {
-	e = &estimator{backend: b, model: m, starts: graph.NewMatrix(graph.Shape{Rows: o.Chains, Cols: m.Visible()}, graph.Binary)}
+	e = &estimator{backend: b, model: m, starts: graph.NewMatrix(graph.Shape{Rows: o.Chains, Cols: m.Visible()}, m.Type())}
 	picks := rand.New(rand.NewPCG(graph.Derive(o.Seed, "rows", 0), 0)).Perm(rows.Rows())
+	if rows, err = infer.Filled(ctx, b, m, rows.Select(picks[:min(o.Chains, len(picks))]), o.Seed); err != nil {
+		return nil, err
+	}
 	for r := range o.Chains {
-		copy(e.starts.BitRow(r), rows.Row(picks[r%len(picks)]))
+		models.CopyRow(e.starts, r, rows, r%rows.Rows())
+	}
+	if e.baseLogZ, err = baseLogZ(b, m); err != nil {
+		return nil, err
 	}
 	if e.annealed, err = standIn(ctx, b, m, e.starts); err != nil {
 		return nil, err
@@ -70,7 +78,7 @@ func (e *estimator) estimate(ctx context.Context, o Options) (logZ float64, foun
 		return 0, nil, err
 	}
 	sum := floats.LogSumExp(weights)
-	logZ = baseLogZ(e.model) + sum - math.Log(float64(o.Chains))
+	logZ = e.baseLogZ + sum - math.Log(float64(o.Chains))
 	floats.Scale(2, weights)
 	ess := math.Exp(2*sum - floats.LogSumExp(weights))
 	margin := 3 * math.Sqrt(max(1/ess-1/float64(o.Chains), 0))
@@ -84,14 +92,14 @@ func (e *estimator) estimate(ctx context.Context, o Options) (logZ float64, foun
 	if weights, err = e.reverse(ctx, o, func(done int) { o.Progress(o.Steps+1+done, total) }); err != nil {
 		return 0, nil, err
 	}
-	found.LogZReverse = new(baseLogZ(e.model) - stat.Mean(weights, nil))
+	found.LogZReverse = new(e.baseLogZ - stat.Mean(weights, nil))
 	return logZ, found, nil
 }
 
 // forward returns the log weights of chains that go up. Their first step, from temperature 0 to 0, draws
 // them from the base.
 func (e *estimator) forward(ctx context.Context, o Options, advance func(done int)) ([]float64, error) {
-	chains := graph.NewMatrix(e.starts.Shape, graph.Binary)
+	chains := graph.NewMatrix(e.starts.Shape, e.starts.Type())
 	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "forward", o.Steps), chains, o.Steps+1, func(step int) float64 { return temperature(step-1, o.Steps) }, advance)
 	if err != nil {
 		return nil, err

@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
@@ -32,7 +33,7 @@ func Program(m *models.Model, chains, steps int) *graph.Program {
 	at := func(i int) models.Net {
 		return net.Tempered(p.Input(temperatureName(i), graph.Shape{Rows: 1, Cols: 1}, graph.Real), base)
 	}
-	start := p.State(stateChains, graph.Shape{Rows: chains, Cols: m.Visible()}, graph.Binary)
+	start := p.State(stateChains, graph.Shape{Rows: chains, Cols: m.Visible()}, m.Type())
 	before := p.State(stateWeights, graph.Shape{Rows: chains, Cols: 1}, graph.Real)
 	v, weights, old := start, before, at(0)
 	for i := 1; i <= steps; i++ {
@@ -48,12 +49,12 @@ func Program(m *models.Model, chains, steps int) *graph.Program {
 }
 
 // baseLogZ is ln Z at inverse temperature 0.
-func baseLogZ(m *models.Model) float64 {
-	total := m.LogHiddenWeight()
-	for _, a := range m.Base().Floats {
-		total += max(float64(a), 0) + math.Log1p(math.Exp(-math.Abs(float64(a))))
-	}
-	return total
+func baseLogZ(b graph.Backend, m *models.Model) (float64, error) {
+	p := graph.New("base")
+	base := p.Variable("base", m.Base())
+	p.Output("result", m.Declare(p).Tempered(p.Const(0), base).LogPartition(base))
+	terms, err := graph.Result(b, p, 1)
+	return m.LogHiddenWeight() + floats.Sum(terms.Float64s()), err
 }
 
 // annealer moves chains along a path of temperatures.

@@ -7,51 +7,62 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/models"
 )
 
-// Auto enumerates a layer of up to autoUnits units, and Exact one of up to maxUnits.
-const autoUnits, maxUnits = 24, 30
+// Auto enumerates up to autoStates states of a layer, and Exact up to maxStates.
+const autoStates, maxStates = 1 << 24, 1 << 30
 
-// enumerable returns the size of the smallest layer whose states give Z when the other is summed out.
-func enumerable(m *models.Model) int {
-	if m.Kind == models.RBM {
-		return min(m.Visible(), m.Hidden())
+// enumerable returns the layer with the fewest states that give Z when the other is summed out.
+func enumerable(m *models.Model) (layer data.Schema, hidden bool) {
+	if units := (data.Schema{Columns: m.Hidden()}); m.Kind == models.RBM && states(units) < states(m.Schema) {
+		return units, true
 	}
-	return m.Visible()
+	return m.Schema, false
 }
+
+func states(layer data.Schema) int64 { return models.Completions(layer.Spans()) }
 
 // ExactLogZ returns ln Z by summing over all states of one layer. progress may be nil.
 func ExactLogZ(ctx context.Context, b graph.Backend, m *models.Model, progress func(done, total int)) (float64, error) {
-	units := enumerable(m)
-	if units > maxUnits {
-		return 0, fmt.Errorf("the exact method would sum over 2^%d states, and the limit is 2^%d: use the method ais", units, maxUnits)
+	layer, hidden := enumerable(m)
+	if states(layer) > maxStates {
+		return 0, fmt.Errorf("the exact method would sum over more than the limit of 2^%.0f states: use the method ais", math.Log2(maxStates))
 	}
-	if units < m.Visible() { // an RBM's layers can change places
-		m = &models.Model{Kind: m.Kind, W: m.W.Transposed(), A: m.B, B: m.A}
+	rows := &allStates{columns: layer.Spans(), count: int(states(layer)), row: graph.NewMatrix(graph.Shape{Rows: 1, Cols: layer.Units()}, graph.Binary)}
+	taker, weight := m, models.Net.LogWeight
+	if hidden { // another model then takes the rows in
+		taker, weight = models.New(models.RBM, m.Hidden(), 1, 0), func(_ models.Net, h graph.Tensor) graph.Tensor {
+			n := m.DeclareAs(h.Program(), "model.")
+			return h.Mul(n.B).RowSum().Add(n.LogPartition(n.VisibleInput(h)).RowSum())
+		}
 	}
-	states := &allStates{units: units}
 	total, done := math.Inf(-1), 0
-	err := m.MapRows(ctx, b, states, models.Net.LogWeight, func(weights graph.Matrix) {
+	err := taker.MapRows(ctx, b, rows, weight, func(weights graph.Matrix) {
 		total, done = floats.LogSumExp([]float64{total, floats.LogSumExp(weights.Float64s())}), done+weights.Rows
 		if progress != nil {
-			progress(done, states.Rows())
+			progress(done, rows.count)
 		}
 	})
 	return total, err
 }
 
-// allStates lists every binary row of a width.
+// allStates lists every row that some columns can make.
 type allStates struct {
-	units int
-	row   [1]uint64
+	columns []data.Span
+	count   int
+	row     graph.Matrix
 }
 
-func (s *allStates) Rows() int    { return 1 << s.units }
-func (s *allStates) Columns() int { return s.units }
+func (s *allStates) Rows() int    { return s.count }
+func (s *allStates) Columns() int { return s.row.Cols }
 
 func (s *allStates) Row(i int) []uint64 {
-	s.row[0] = uint64(i)
-	return s.row[:]
+	if s.row.Bits[0] = uint64(i); s.count != 1<<s.row.Cols { // not every unit is a free bit
+		clear(s.row.Bits)
+		models.Complete(s.row, s.columns, i)
+	}
+	return s.row.Bits
 }

@@ -38,7 +38,7 @@ func (r *Result) anneal(ctx context.Context, b graph.Backend, m *models.Model, r
 		return err
 	}
 	defer e.machine.Close()
-	mode, err := modeLogZ(ctx, b, m, e.starts)
+	mode, err := modeLogZ(b, m, e.starts)
 	if err != nil {
 		return err
 	}

@@ -21,8 +21,8 @@ import (
 
 // The ways to find ln Z.
 const (
-	Auto     = "auto"     // Exact for a layer of up to 24 units, otherwise AIS
-	Cheapest = "cheapest" // Exact where that is no more work than AIS
+	Auto     = "auto"     // Exact for a layer of up to 2²⁴ states, otherwise AIS
+	Cheapest = "cheapest" // Exact where that is no more work than AIS; at most 500 rows if cells are missing
 	Exact    = "exact"
 	AIS      = "ais"
 )
@@ -84,7 +84,16 @@ type Result struct {
 	Doubt    string `json:"doubt,omitempty"`
 }
 
-// Evaluate scores rows. For a model without column means, it takes those of rows.
+// CautiousLogZ returns the ln Z behind the NLL.
+func (r Result) CautiousLogZ() float64 {
+	if r.Annealing == nil {
+		return r.LogZ
+	}
+	return r.LogZ + r.NLL - r.NLLForward
+}
+
+// Evaluate scores rows. One with missing cells has the likelihood of its other cells.
+// For a model without column means, it takes those of rows.
 func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Table, o Options) (Result, error) {
 	if err := checkBinary(rows); err != nil {
 		return Result{}, err
@@ -92,7 +101,8 @@ func Evaluate(ctx context.Context, b graph.Backend, m *models.Model, rows *data.
 	if err := m.Validate(); err != nil {
 		return Result{}, err
 	}
-	weights, err := logWeights(ctx, b, m, rows)
+	rows = o.afford(rows)
+	weights, err := logWeights(ctx, b, models.Alone(m), rows, 0, 0, false)
 	if err != nil {
 		return Result{}, err
 	}
@@ -113,7 +123,7 @@ func score(ctx context.Context, b graph.Backend, m *models.Model, rows *data.Tab
 		m.Means = models.Means(rows)
 	}
 	mean := stat.Mean(weights, nil)
-	r := Result{Baseline: baseline(m.Means, rows), Rows: len(weights), Method: o.choose(m)}
+	r := Result{Baseline: baseline(m, rows), Rows: len(weights), Method: o.choose(m)}
 	if len(weights) > 1 {
 		r.Stderr = stat.StdErr(stat.StdDev(weights, nil), float64(len(weights)))
 	}
@@ -143,14 +153,23 @@ func checkBinary(rows *data.Table) error {
 	return nil
 }
 
+// afford keeps Cheapest cheap: a row with missing cells can cost a thousand times as much as another.
+func (o Options) afford(rows *data.Table) *data.Table {
+	const most = 500
+	if o.Method == Cheapest && !rows.Complete() {
+		return rows.Spread(most)
+	}
+	return rows
+}
+
 func (o Options) choose(m *models.Model) string {
-	units := enumerable(m)
+	layer, _ := enumerable(m)
 	switch {
 	case o.Method == Exact || o.Method == AIS:
 		return o.Method
-	case units > autoUnits:
+	case states(layer) > autoStates:
 		return AIS
-	case o.Method == Cheapest && 1<<units > 8*int64(o.Chains)*int64(cmp.Or(o.Steps, FirstSteps)): // a step costs some four states, each way
+	case o.Method == Cheapest && states(layer) > 8*int64(o.Chains)*int64(cmp.Or(o.Steps, FirstSteps)): // a step costs some four states, each way
 		return AIS
 	}
 	return Exact

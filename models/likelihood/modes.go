@@ -1,9 +1,6 @@
 package likelihood
 
 import (
-	"cmp"
-	"context"
-
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/graph"
@@ -15,24 +12,20 @@ const startsOfAKind, climbs = 16, 24
 
 // modeLogZ returns a lower bound on ln Z that needs no chain to find its way: the best that mean-field
 // ascent reaches. It sees modes that are too narrow for forward AIS and hold no row for the reverse run.
-// −F is convex, so for independent columns with any means μ, ln Z ≥ −F(μ) + their entropy.
-func modeLogZ(ctx context.Context, b graph.Backend, m *models.Model, rows graph.Matrix) (float64, error) {
+// The hidden weight is convex, so for independent columns with any means μ, ln Z is at least that weight at
+// μ, plus their mean energy and their entropy.
+func modeLogZ(b graph.Backend, m *models.Model, rows graph.Matrix) (float64, error) {
 	p := graph.New("modes")
 	net, means := m.Declare(p), p.Variable("means", modeStarts(m, rows))
-	logOdds := net.VisibleInput(net.HiddenMeans(means))
-	next := logOdds.Sigmoid()
+	z := net.VisibleInput(net.HiddenMeans(means))
+	next := net.Mean(z)
 	means.Becomes(next)
-	// Neither factor of either term can be large unless the other is tiny, so nothing cancels.
-	entropy := next.Mul(logOdds.Neg().Softplus()).Add(logOdds.Neg().Sigmoid().Mul(logOdds.Softplus()))
-	p.Output("bound", net.LogWeight(next).Add(entropy.RowSum()))
-	machine, err := b.Compile(p)
+	p.Output("result", net.HiddenWeight(next).Add(net.MeanField(next, z).RowSum()))
+	bounds, err := graph.Result(b, p, climbs)
 	if err != nil {
 		return 0, err
 	}
-	defer machine.Close()
-	bounds := graph.NewMatrix(graph.Shape{Rows: means.Shape().Rows, Cols: 1}, graph.Real)
-	err = cmp.Or(ctx.Err(), machine.Run(graph.Clock{}, climbs, nil), machine.Get("bound", bounds))
-	return floats.Max(bounds.Float64s()), err
+	return floats.Max(bounds.Float64s()), nil
 }
 
 // modeStarts returns rows that are even, from all 0 to all 1; some of the given rows; and the column means,

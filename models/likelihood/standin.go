@@ -17,6 +17,9 @@ const standInVariance = 0.1
 // coarse products are exact. One more step of importance sampling, [logRatios], then leads from it to m,
 // so the estimate is of m's own ln Z.
 func standIn(ctx context.Context, b graph.Backend, m *models.Model, rows graph.Matrix) (*models.Model, error) {
+	if m.Type() == graph.Real {
+		return m, nil
+	}
 	hidden := make([]float64, m.Hidden())
 	err := m.MapRows(ctx, b, bitRows(rows), models.Net.HiddenMeans, func(h graph.Matrix) {
 		for r := range h.Rows {
@@ -44,11 +47,14 @@ func standIn(ctx context.Context, b graph.Backend, m *models.Model, rows graph.M
 
 // logRatios returns each row's −F under the model to, less that under from.
 func logRatios(ctx context.Context, b graph.Backend, to, from *models.Model, rows graph.Matrix) ([]float64, error) {
-	ratios, err := logWeights(ctx, b, to, bitRows(rows))
+	if to == from {
+		return make([]float64, rows.Rows), nil
+	}
+	ratios, err := to.LogWeights(ctx, b, bitRows(rows))
 	if err != nil {
 		return nil, err
 	}
-	before, err := logWeights(ctx, b, from, bitRows(rows))
+	before, err := from.LogWeights(ctx, b, bitRows(rows))
 	if err == nil {
 		floats.Sub(ratios, before)
 	}

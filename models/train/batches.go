@@ -19,6 +19,7 @@ type batcher struct {
 
 	batches, batchRows, run int // in an epoch; in the largest batch; updates fed at a time
 	updates, total          int // done, and to do
+	done                    int // epochs
 	order                   []int32
 	source                  rand.PCG
 	random                  *rand.Rand
@@ -32,15 +33,15 @@ func newBatcher(rows *data.Table, batches, epochs int) *batcher {
 	return b
 }
 
-// pass goes once through the rows in a new order. For each run of n batches it fills the feed, calls
-// update, and then advance, which may be nil.
-func (b *batcher) pass(ctx context.Context, seed uint64, update func(first, n int) error, advance func(done, total int)) error {
+// pass goes through the rest of an epoch, whose order comes from seed. For each run of n batches it fills the
+// feed, and calls update and then after.
+func (b *batcher) pass(ctx context.Context, seed uint64, update func(first, n int) error, after func() error) error {
 	for i := range b.order {
 		b.order[i] = int32(i)
 	}
 	b.source.Seed(seed, 0)
 	b.random.Shuffle(len(b.order), func(i, j int) { b.order[i], b.order[j] = b.order[j], b.order[i] })
-	for first := 0; first < b.batches; first += b.run {
+	for first := b.updates - b.done*b.batches; first < b.batches; first += b.run {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -49,8 +50,9 @@ func (b *batcher) pass(ctx context.Context, seed uint64, update func(first, n in
 		if err := update(first, n); err != nil {
 			return err
 		}
-		if b.updates += n; advance != nil {
-			advance(b.updates, b.total)
+		b.updates += n
+		if err := after(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -63,13 +65,16 @@ func (b *batcher) batch(i int) []int32 {
 }
 
 func (b *batcher) fill(first, n int) {
-	rows, shares, progress := b.feed[inputRows], b.feed[inputShares].Floats, b.feed[inputProgress].Floats
+	rows, shares, progress := b.feed[models.InputRows], b.feed[inputShares].Floats, b.feed[inputProgress].Floats
 	clear(shares)
+	// The padding must not depend on what was fed before, or a resumed run would round differently.
 	clear(rows.Bits)
+	clear(rows.Floats)
+	clear(b.feed[models.InputGaps].Bits)
 	for step := range n {
 		batch := b.batch(first + step)
 		for i, row := range batch {
-			models.CopyRow(rows, step*b.batchRows+i, b.rows, int(row))
+			models.Fill(b.feed, step*b.batchRows+i, b.rows, int(row))
 			shares[step*b.batchRows+i] = 1 / float32(len(batch))
 		}
 		progress[step] = float32(float64(b.updates+step) / float64(b.total))

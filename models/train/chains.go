@@ -21,7 +21,7 @@ func stateChains(rung int) string {
 }
 
 // chains returns the rows that stand for the model in the gradient.
-func (c Config) chains(net models.Net, base, batch graph.Tensor) graph.Tensor {
+func (c Config) chains(net models.Net, base, batch graph.Tensor, t graph.Type) graph.Tensor {
 	p := batch.Program()
 	if c.Rule == CD {
 		return c.walk(net, batch)
@@ -29,7 +29,7 @@ func (c Config) chains(net models.Net, base, batch graph.Tensor) graph.Tensor {
 	ladder := make([]rung, c.rungs())
 	for i := range ladder {
 		r := &ladder[i]
-		r.net, r.state = net, p.State(stateChains(i), graph.Shape{Rows: c.Batch, Cols: batch.Shape().Cols}, graph.Binary)
+		r.net, r.state = net, p.State(stateChains(i), graph.Shape{Rows: c.Batch, Cols: batch.Shape().Cols}, t)
 		if i > 0 {
 			// The rungs are closest near the model, where a change of temperature matters most.
 			heat := float64(i) / float64(len(ladder)-1)
@@ -69,6 +69,5 @@ type rung struct {
 func swap(a, b *rung) {
 	gain := func(v graph.Tensor) graph.Tensor { return a.net.LogWeight(v).Sub(b.net.LogWeight(v)) }
 	move := gain(b.v).Sub(gain(a.v)).Exp().Bernoulli().Named("swap").Mul(b.v.Sub(a.v))
-	half := move.Program().Const(0.5)
-	a.v, b.v = half.Less(a.v.Add(move)), half.Less(b.v.Sub(move))
+	a.v, b.v = a.net.Typed(a.v.Add(move)), b.net.Typed(b.v.Sub(move))
 }

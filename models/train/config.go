@@ -67,7 +67,7 @@ type Config struct {
 	TrackError bool
 	Seed       uint64
 
-	grey bool // the rows are probabilities
+	dense, gaps bool // the rows are not bits; some cells are missing
 }
 
 // Batches returns the number of updates in an epoch.

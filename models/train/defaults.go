@@ -11,17 +11,23 @@ import (
 // The default training has at most so many updates, epochs and units of [Config.Work].
 const mostUpdates, mostEpochs, mostWork = 40000, 1000, 120
 
-// FullBatchFloor is the adaptive step's floor if a batch holds all rows. The noise of smaller batches keeps
-// most steps at the floor, so the default for those is the first step itself.
-const FullBatchFloor = 0.1
+// FullBatchFloor and FullBatchCeiling bound the adaptive step in CD with all rows in one batch. Otherwise its
+// range is far narrower. The noise of small batches keeps most steps at the floor, and persistent chains lag
+// behind the weights, so that a gradient keeps its sign while a step that is too long runs away.
+const FullBatchFloor, FullBatchCeiling = 0.1, 100
 
 // DefaultsFor returns settings that suit the training rows.
 func DefaultsFor(kind models.Kind, rows *data.Table) Config {
-	variance := 0.0
-	for _, p := range models.Means(rows) {
-		variance += p * (1 - p)
+	means, variance := models.Means(rows), 0.0
+	for _, span := range rows.Schema().Spans() {
+		for _, p := range means[span.First:span.End] {
+			if span.Type == data.Real { // whose gradients are scaled to match those of a fair bit
+				p = 0.5
+			}
+			variance += p * (1 - p)
+		}
 	}
-	return defaults(kind, rows.Rows(), rows.Columns(), variance)
+	return defaults(kind, rows.Rows(), rows.Columns(), max(variance, 1e-9))
 }
 
 // Defaults is [DefaultsFor] for rows of which only the number and width are known.
@@ -36,7 +42,7 @@ func defaults(kind models.Kind, rows, columns int, variance float64) Config {
 	c := Config{
 		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01, Growth: 4,
 		Rule: PCD, K: 10, Temperatures: 10, Batch: 64, Center: true, Average: 0.2, Seed: 1,
-		Config: optim.Config{Optimizer: optim.SGD, Schedule: optim.Linear, Up: 1.2, Down: 0.8, Floor: 1},
+		Config: optim.Config{Optimizer: optim.SGD, Schedule: optim.Linear, Up: 1.2, Down: 0.8, Floor: 1, Ceiling: 4},
 	}
 	if kind == models.DBN {
 		c.Layer, c.Layers, c.K, c.FineRate, c.Dropout = models.RBM, 2, 5, 0.002, 0.3

@@ -12,10 +12,8 @@ import (
 // Epochs returns a function that trains for one more epoch.
 func Epochs(b graph.Backend, set *data.Set, c Config) (func() error, error) {
 	t, err := newTrainer(b, set, c)
-	return func() error {
-		_, err := t.epoch(context.Background(), 0, nil)
-		return err
-	}, err
+	f := &fit{trainer: t, set: set}
+	return func() error { return f.nextEpoch(context.Background()) }, err
 }
 
 // Rearranged trains for an epoch, and returns the model before and after its units are flipped and permuted.
@@ -27,7 +25,7 @@ func Rearranged(b graph.Backend, set *data.Set, c Config, start *models.Model) (
 	for name, value := range start.Tensors() {
 		err = errors.Join(err, t.machine.Set(name, *value))
 	}
-	_, failure := t.epoch(context.Background(), 0, nil)
+	failure := (&fit{trainer: t, set: set}).nextEpoch(context.Background())
 	before, invalid := t.snapshot()
 	err = errors.Join(err, failure, invalid, t.flip(), t.permute())
 	after, invalid = t.snapshot()

@@ -47,14 +47,14 @@ func (c Config) fineOptimiser() optim.Config {
 func FineProgram(s *models.Stack, c Config, rows int) *graph.Program {
 	p := graph.New("dbn: one update of fine-tuning")
 	nets := s.Declare(p)
-	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: s.Bottom().Visible()}, graph.Type(!c.grey))
+	v := p.Input(models.InputRows, graph.Shape{Rows: rows, Cols: s.Bottom().Visible()}, s.Bottom().Type() && graph.Type(!c.dense))
 	targets := p.Input(inputTargets, graph.Shape{Rows: rows, Cols: s.Top().Hidden()}, graph.Binary)
 	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
 	progress := p.Input(inputProgress, graph.Shape{Rows: 1, Cols: 1}, graph.Real)
 	var leaves []graph.Tensor
 	for i, n := range nets {
 		p.Section(fmt.Sprint("layer ", i+1))
-		mean := p.Variable(models.Prefix(i)+"base", s.Layers[i].Base()).Sigmoid().Named("μ")
+		mean := n.Mean(p.Variable(models.Prefix(i)+"base", s.Layers[i].Base())).Named("μ")
 		leaves, n.B = append(leaves, n.W, n.B), n.B.Sub(mean.MatMul(n.W))
 		// A dropped input takes its mean. The data's own columns are dropped half as often.
 		if kept := 1 - c.Dropout*min(float64(i+1)/2, 1); kept < 1 {
@@ -99,11 +99,15 @@ func recentred(layers []*models.Model, sign float64) *models.Stack {
 // fineTuner feeds labelled batches to the machine of [FineProgram].
 type fineTuner struct {
 	*batcher
+	program *graph.Program
 	machine graph.Machine
 	centred *models.Stack // gives the shapes; the current parameters are in the machine
 	classes []string
 	targets []int // each row's class
 	seed    uint64
+
+	best   *models.Stack
+	fewest float64 // its share of wrong validation rows
 }
 
 func newFineTuner(ctx context.Context, b graph.Backend, rows *data.Table, s *models.Stack, c Config) (*fineTuner, error) {
@@ -125,10 +129,10 @@ func newFineTuner(ctx context.Context, b graph.Backend, rows *data.Table, s *mod
 	if err != nil {
 		return nil, err
 	}
-	t.centred, c.grey = recentred(append(slices.Clip(s.Layers), last), 1), rows.Grey()
-	p := FineProgram(t.centred, c, t.batchRows)
-	t.feed = p.NewFeed(t.run)
-	t.machine, err = b.Compile(p)
+	t.centred, c.dense = recentred(append(slices.Clip(s.Layers), last), 1), rows.Dense()
+	t.program = FineProgram(t.centred, c, t.batchRows)
+	t.feed = t.program.NewFeed(t.run)
+	t.machine, err = b.Compile(t.program)
 	return t, err
 }
 
@@ -159,33 +163,58 @@ func (t *fineTuner) snapshot() (*models.Classifier, error) {
 // fineTune puts a softmax on a copy of s, and trains all of it on the labels. If there are labelled
 // validation rows, it returns the last of the classifiers that got the fewest wrong.
 func fineTune(ctx context.Context, b graph.Backend, set *data.Set, s *models.Stack, c Config, observe Observer) (best *models.Classifier, updates int, err error) {
-	t, err := newFineTuner(ctx, b, set.Train, s, c)
+	// Missing cells get one draw, for all epochs.
+	rows, err := infer.Filled(ctx, b, s.Bottom(), set.Train, c.Seed)
+	valid, failure := infer.Filled(ctx, b, s.Bottom(), set.Valid, c.Seed)
+	if err := cmp.Or(err, failure); err != nil {
+		return nil, 0, err
+	}
+	t, err := newFineTuner(ctx, b, rows, s, c)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer t.machine.Close()
-	fewest := math.Inf(1)
-	endEpoch := func(e Epoch) error {
-		now, err := t.snapshot()
-		if err != nil {
-			return err
-		}
-		if set.Valid == nil || !set.Valid.Labelled() {
-			best = now
-		} else if p, err := infer.Predict(ctx, b, now, set.Valid); err != nil {
-			return err
-		} else if e.ValidError = new(p.ErrorRate(set.Valid)); *e.ValidError <= fewest {
-			best, fewest = now, *e.ValidError
-		}
-		if e.Loss, err = t.drain(t.machine, stateLoss); err != nil || observe.Epoch == nil {
-			return err
-		}
-		return observe.Epoch(e)
+	if t.fewest = math.Inf(1); observe.Keeper.from() != nil {
+		from := observe.Keeper.From
+		t.best, t.fewest, err = from.Best.Stack, from.BestScore, from.restore(t.program, t.machine, t.batcher)
 	}
-	for epoch := 0; epoch < c.FineEpochs && err == nil; epoch++ {
-		if err = t.pass(ctx, graph.Derive(c.Seed, "fine shuffle", epoch), t.update, observe.Advance); err == nil {
-			err = endEpoch(Epoch{Epoch: epoch + 1, Updates: t.updates, Hidden: len(t.classes)})
+	offer := func() error {
+		return observe.Keeper.offer(ctx, t.program, t.machine, Checkpoint{Best: Kept{Stack: t.best}, BestScore: t.fewest, Epochs: t.done, Updates: t.updates})
+	}
+	for t.done < c.FineEpochs && err == nil {
+		err = t.pass(ctx, graph.Derive(c.Seed, "fine shuffle", t.done), t.update, func() error {
+			observe.advance(t.batcher)
+			return offer()
+		})
+		if err == nil {
+			err = t.endEpoch(ctx, b, valid, observe)
 		}
+	}
+	if err != nil && errors.Is(err, ctx.Err()) {
+		err = cmp.Or(offer(), err)
+	}
+	if t.best != nil {
+		best = &models.Classifier{Stack: t.best, Classes: t.classes}
 	}
 	return best, t.updates, err
+}
+
+func (t *fineTuner) endEpoch(ctx context.Context, b graph.Backend, valid *data.Table, observe Observer) error {
+	e := Epoch{Epoch: t.done + 1, Updates: t.updates, Hidden: len(t.classes)}
+	now, err := t.snapshot()
+	if err != nil {
+		return err
+	}
+	if valid == nil || !valid.Labelled() {
+		t.best = now.Stack
+	} else if p, err := infer.Predict(ctx, b, now, valid); err != nil {
+		return err
+	} else if e.ValidError = new(p.ErrorRate(valid)); *e.ValidError <= t.fewest {
+		t.best, t.fewest = now.Stack, *e.ValidError
+	}
+	if e.Loss, err = t.drain(t.machine, stateLoss); err != nil {
+		return err
+	}
+	t.done++
+	return observe.epoch(e)
 }

@@ -10,7 +10,6 @@ import (
 
 // The leaves of an update.
 const (
-	inputRows     = "data"
 	inputShares   = "row shares" // 1/n for each of a batch's n rows, and 0 for the padding
 	inputProgress = "progress"
 	stateReach    = "mean of q" // over the last batch
@@ -21,23 +20,36 @@ const (
 // A centred ordered model's rate starts at no more than warmRate ÷ hidden units, and is whole after warmUpdates.
 const warmRate, warmUpdates = 25, 200
 
+// fewestFills is the fewest Gibbs steps that give a batch's missing cells their values.
+const fewestFills = 5
+
 // Program returns one parameter update of m, for batches of up to rows rows.
 func Program(m *models.Model, c Config, rows int) *graph.Program {
 	p := graph.New(fmt.Sprintf("%s: one %s-%d update", m.Kind, c.Rule, c.K))
 	p.Coarse = true // the rounding is far below the noise of sampling
 	net := m.Declare(p)
-	v := p.Input(inputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, graph.Type(!c.grey))
+	rowType, base := m.Type() && graph.Type(!c.dense), p.Variable("base", m.Base())
+	v := p.Input(models.InputRows, graph.Shape{Rows: rows, Cols: m.Visible()}, rowType)
 	shares := p.Input(inputShares, graph.Shape{Rows: rows, Cols: 1}, graph.Real)
 	progress := p.Input(inputProgress, graph.Shape{Rows: 1, Cols: 1}, graph.Real)
 	mean := func(x, shares graph.Tensor) graph.Tensor { return x.Mul(shares).ColSum() }
+
+	if c.gaps {
+		p.Section("missing cells")
+		given := net.Given(v, p.Input(models.InputGaps, v.Shape(), graph.Binary), rowType)
+		v = given.Draw(base.Broadcast(v.Shape()))
+		for range max(c.K, fewestFills) {
+			v = given.GibbsStep(v)
+		}
+		v = v.StopGradient()
+	}
 
 	p.Section("data phase")
 	positive := mean(net.LogWeight(v), shares)
 	energy := p.State(stateEnergy, positive.Shape(), graph.Real)
 	energy.Becomes(energy.Sub(positive))
 
-	base := p.Variable("base", m.Base())
-	end, chainShares := c.chains(net, base, v), shares
+	end, chainShares := c.chains(net, base, v, m.Type()), shares
 	if c.Rule != CD {
 		chainShares = p.Const(1 / float64(c.Batch))
 	}
@@ -51,13 +63,23 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 	objective := positive.Sub(mean(net.LogWeight(end), chainShares)).Named("objective")
 
 	p.Section("gradient")
-	g := graph.Grad(objective, net.W, net.A, net.B)
+	leaves := []graph.Tensor{net.W, net.A, net.B}
+	if net.Gaussian() {
+		leaves = append(leaves, net.LogVariance)
+	}
+	g := graph.Grad(objective, leaves...)
+	if net.Gaussian() {
+		// Like those of bits, the gradients then stay within ±1.
+		mild := func(g, shares graph.Tensor) graph.Tensor { return g.Mul(shares).Clamp(p.Const(-1), p.Const(1)) }
+		g[0], g[1], g[3] = mild(g[0], net.StepShares().T()), mild(g[1], net.StepShares()), mild(g[3], net.StepShares())
+	}
 	w := optim.Parameter{Value: net.W, Gradient: g[0], Penalised: true}
 	a := optim.Parameter{Value: net.A, Gradient: g[1]}
 	b := optim.Parameter{Value: net.B, Gradient: g[2], Penalised: m.Kind == models.IRBM}
 
 	p.Section("optimiser")
-	if o := optim.New(c.Config, progress); c.Center {
+	o := optim.New(c.Config, progress)
+	if c.Center {
 		// Each unit that is not yet in use over-corrects the biases by a quarter of the rate, which at a
 		// high rate can wreck the model for good. Units that come one by one are too few for that.
 		if (m.Kind == models.ORBM || m.Kind == models.IRBM && c.Growth > 1) && c.Optimizer == optim.SGD {
@@ -68,13 +90,16 @@ func Program(m *models.Model, c Config, rows int) *graph.Program {
 		}
 		// Starting at ½, and not at an ordered model's true mean, draws all of its units into use.
 		hidden := optim.RunningMean(mean(net.HiddenMeans(v), shares), net.InUse().Mul(p.Const(0.5))).Named("m")
-		o.UpdateCentred(w, a, b, base.Sigmoid().Named("μ"), hidden)
+		o.UpdateCentred(w, a, b, net.Mean(base).Named("μ"), hidden)
 	} else {
 		o.Update(w, a, b)
 	}
 
+	if net.Gaussian() {
+		o.Update(optim.Parameter{Value: net.LogVariance, Gradient: g[3], Limit: models.Floored})
+	}
 	if c.Average > 0 {
-		optim.Average(c.Average, net.W, net.A, net.B)
+		optim.Average(c.Average, leaves...)
 	}
 
 	if m.Kind == models.IRBM {

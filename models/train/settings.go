@@ -8,7 +8,7 @@ func (c *Config) Settings() map[string]any {
 	s := map[string]any{
 		"rule": &c.Rule, "k": &c.K, "batch": &c.Batch, "epochs": &c.Epochs, "eval-every": &c.EvalEvery,
 		"optimizer": &c.Optimizer, "lr": &c.Rate, "schedule": &c.Schedule, "momentum": &c.Momentum,
-		"up": &c.Up, "down": &c.Down, "floor": &c.Floor, "l1": &c.L1, "l2": &c.L2, "center": &c.Center, "average": &c.Average, "temperatures": &c.Temperatures,
+		"up": &c.Up, "down": &c.Down, "floor": &c.Floor, "ceiling": &c.Ceiling, "l1": &c.L1, "l2": &c.L2, "center": &c.Center, "average": &c.Average, "temperatures": &c.Temperatures,
 	}
 	if c.Unit() == models.IRBM {
 		s["max-hidden"], s["growth"] = &c.MaxHidden, &c.Growth

@@ -26,6 +26,14 @@ func (s Sizes) String() string {
 // MarshalText implements [encoding.TextMarshaler].
 func (s Sizes) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (s *Sizes) UnmarshalText(text []byte) (err error) {
+	if *s = nil; len(text) > 0 {
+		*s, err = ParseSizes(string(text))
+	}
+	return err
+}
+
 // ParseSizes reads what String writes.
 func ParseSizes(text string) (Sizes, error) {
 	var sizes Sizes
@@ -85,46 +93,68 @@ func (c Config) validateStack(columns int) error {
 // fitStack trains each layer on the hidden probabilities of the one below. After an interrupt it returns
 // the layers so far.
 func fitStack(ctx context.Context, b graph.Backend, set *data.Set, c Config, observe Observer) (r Result, err error) {
-	stack, layers, below := &models.Stack{}, c.Stacked(), &data.Set{Schema: set.Schema, Train: set.Train}
-	batches := c.Batches(set.Train.Rows())
+	layers, below, batches := c.Stacked(), &data.Set{Schema: set.Schema, Train: set.Train}, c.Batches(set.Train.Rows())
 	total := len(layers) * c.Epochs * batches
 	if c.Classifies(set) {
 		total += c.FineEpochs * batches
 	}
-	for i, layer := range layers {
+	stack := &models.Stack{}
+	if from := observe.Keeper.from(); from != nil && from.Below.Stack != nil {
+		r = from.Below.result()
+		stack.Layers = r.Stack.Layers
+	}
+	for i := 0; i < len(layers) && len(stack.Layers) < len(layers); i++ {
 		if i > 0 {
-			features, err := r.Stack.Tabulate(ctx, b, below.Train, 0, graph.Real, models.Nets.Features)
-			if below = (&data.Set{Train: features}); err != nil {
-				r.Stack = stack
+			m := stack.Layers[i-1]
+			features := data.NewGreyTable(set.Train.Rows(), m.Hidden())
+			if err := models.Alone(m).Tabulate(ctx, b, below.Train, 0, features, models.Nets.Features); err != nil {
 				return r, err
 			}
+			below = &data.Set{Train: features}
 		}
-		next, err := Fit(ctx, b, below, layer, observe.within(i+1, r.Updates, total))
+		if i < len(stack.Layers) {
+			continue
+		}
+		next, err := Fit(ctx, b, below, layers[i], observe.above(r, total))
 		if next.Updates += r.Updates; next.Model == nil {
 			return next, fmt.Errorf("layer %d: %w", i+1, err)
 		}
-		if r, stack.Layers = next, append(stack.Layers, next.Model); err != nil {
-			r.Stack = stack
+		r, stack.Layers = next, append(stack.Layers, next.Model)
+		if r.Stack = stack; err != nil {
 			return r, err
 		}
 	}
 	if r.Stack = stack; c.Classifies(set) {
 		var updates int
-		stack.Classifier, updates, err = fineTune(ctx, b, set, stack, c, observe.within(len(layers)+1, r.Updates, total))
+		stack.Classifier, updates, err = fineTune(ctx, b, set, stack, c, observe.above(r, total))
 		r.Updates += updates
 	}
 	return r, err
 }
 
-// within returns the observer for a layer whose training starts after so many of all updates.
-func (o Observer) within(layer, before, total int) (inner Observer) {
-	if o.Advance != nil {
-		inner.Advance = func(updates, _ int) { o.Advance(before+updates, total) }
+// above returns the observer for the training that follows some finished layers, of so many updates in all.
+func (o Observer) above(below Result, total int) (inner Observer) {
+	depth := func(s *models.Stack) int {
+		if s == nil {
+			return 0
+		}
+		return len(s.Layers)
 	}
-	if o.Epoch != nil {
-		inner.Epoch = func(e Epoch) error {
-			e.Layer, e.Updates = layer, before+e.Updates
-			return o.Epoch(e)
+	layer := depth(below.Stack) + 1
+	if o.Advance != nil {
+		inner.Advance = func(updates, _ int) { o.Advance(below.Updates+updates, total) }
+	}
+	inner.Epoch = func(e Epoch) error {
+		e.Layer, e.Updates = layer, below.Updates+e.Updates
+		return o.epoch(e)
+	}
+	if k := o.Keeper; k != nil {
+		inner.Keeper = &Keeper{Due: k.Due, Save: func(c *Checkpoint) error {
+			c.Below = below.kept()
+			return k.Save(c)
+		}}
+		if k.From != nil && depth(k.From.Below.Stack) == layer-1 {
+			inner.Keeper.From = k.From
 		}
 	}
 	return inner

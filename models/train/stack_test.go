@@ -25,7 +25,8 @@ func TestEachLayerIsTrainedOnTheProbabilitiesBelow(t *testing.T) {
 		c.Layer, c.Sizes, c.Beta, c.Rate, c.Epochs = kind, train.Sizes{6, 5}, 1.1, 0.3, 30
 		r := fit(t, cpu.New(1), set, c)
 		first := fit(t, cpu.New(1), set, c.Stacked()[0])
-		features, err := first.Stack.Tabulate(context.Background(), cpu.New(1), set.Train, 0, graph.Real, models.Nets.Features)
+		features := data.NewGreyTable(set.Train.Rows(), first.Hidden)
+		err := first.Stack.Tabulate(context.Background(), cpu.New(1), set.Train, 0, features, models.Nets.Features)
 		conformance.Must(t, err)
 		second := fit(t, cpu.New(1), &data.Set{Train: features}, c.Stacked()[1])
 		if !reflect.DeepEqual(r.Stack.Layers, []*models.Model{first.Model, second.Model}) || r.Updates != 2*first.Updates {

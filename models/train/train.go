@@ -1,6 +1,5 @@
 // Package train fits models by contrastive divergence, its persistent form or parallel tempering.
-// An update is one
-// program: the Gibbs chain, the gradient of the free energies, and the optimiser.
+// An update is one program: the Gibbs chain, the gradient of the free energies, and the optimiser.
 package train
 
 import (
@@ -36,10 +35,24 @@ type Epoch struct {
 	ValidError *float64 `json:"valid_error,omitempty"`
 }
 
-// Observer hears how training goes. Either function may be nil.
+// Observer hears how training goes. Any field may be nil.
 type Observer struct {
 	Advance func(updates, total int)
 	Epoch   func(Epoch) error // an error stops the training
+	Keeper  *Keeper
+}
+
+func (o Observer) advance(b *batcher) {
+	if o.Advance != nil {
+		o.Advance(b.updates, b.total)
+	}
+}
+
+func (o Observer) epoch(e Epoch) error {
+	if o.Epoch == nil {
+		return nil
+	}
+	return o.Epoch(e)
 }
 
 // Result is a trained model.
@@ -88,15 +101,21 @@ func Fit(ctx context.Context, b graph.Backend, set *data.Set, c Config, observe 
 	}
 	defer func() { t.machine.Close() }()
 	f := &fit{trainer: t, set: set, observe: observe, bestNLL: math.Inf(1)}
+	if err := f.resume(observe.Keeper.from()); err != nil {
+		return Result{}, err
+	}
 	for f.done < c.Epochs && err == nil {
 		err = f.nextEpoch(ctx)
+	}
+	if err != nil && errors.Is(err, ctx.Err()) {
+		err = cmp.Or(f.offer(ctx), err)
 	}
 	if f.best.Model == nil && (err == nil || ctx.Err() != nil) {
 		m, invalid := t.snapshot()
 		if invalid != nil {
 			err = invalid
 		} else {
-			f.keep(m)
+			f.keep(m, f.done)
 		}
 	}
 	if errors.Is(err, models.ErrNotFinite) {
@@ -111,36 +130,56 @@ type fit struct {
 	*trainer
 	set     *data.Set
 	observe Observer
-	done    int
 	best    Result
 	bestNLL float64
 }
 
+func (f *fit) offer(ctx context.Context) error {
+	return f.observe.Keeper.offer(ctx, f.program, f.machine, Checkpoint{
+		Best: f.best.kept(), BestScore: f.bestNLL, Epochs: f.done, Updates: f.updates,
+		Units: f.units, Room: f.model.Hidden(), Arranged: [2]int{f.arranged.updates, f.arranged.units},
+	})
+}
+
+func (f *fit) resume(c *Checkpoint) error {
+	if c == nil {
+		return nil
+	}
+	f.best, f.bestNLL, f.units, f.arranged.updates, f.arranged.units = c.Best.result(), c.BestScore, c.Units, c.Arranged[0], c.Arranged[1]
+	if old := f.machine; c.Room != f.model.Hidden() {
+		if err := f.compile(f.model.Resized(c.Room)); err != nil {
+			return err
+		}
+		old.Close()
+	}
+	return c.restore(f.program, f.machine, f.batcher)
+}
+
+// nextEpoch changes nothing between its last update and the last point at which it can be interrupted.
 func (f *fit) nextEpoch(ctx context.Context) error {
-	energy, err := f.epoch(ctx, f.done, f.observe.Advance)
+	err := f.pass(ctx, graph.Derive(f.Seed, "shuffle", f.done), f.update, func() error {
+		f.observe.advance(f.batcher)
+		return f.offer(ctx)
+	})
+	e := Epoch{Epoch: f.done + 1, Updates: f.updates, Hidden: f.units}
+	if err == nil && f.EvalEvery > 0 && (e.Epoch%f.EvalEvery == 0 || e.Epoch == f.Epochs) {
+		e.ValidNLL, err = f.score(ctx)
+	}
+	if err == nil {
+		e.FreeEnergy, err = f.drain(f.machine, stateEnergy)
+	}
+	if err == nil && f.TrackError && f.Rule == CD {
+		e.RMSE, err = f.drain(f.machine, stateError)
+		e.RMSE = math.Sqrt(e.RMSE / float64(f.rows.Columns()))
+	}
 	if err != nil {
 		return err
 	}
-	if math.IsNaN(energy) || math.IsInf(energy, 0) {
+	if math.IsNaN(e.FreeEnergy) || math.IsInf(e.FreeEnergy, 0) {
 		return models.ErrNotFinite
 	}
 	f.done++
-	e := Epoch{Epoch: f.done, Updates: f.updates, Hidden: f.units, FreeEnergy: energy}
-	if f.TrackError && f.Rule == CD {
-		squares, err := f.drain(f.machine, stateError)
-		if e.RMSE = math.Sqrt(squares / float64(f.rows.Columns())); err != nil {
-			return err
-		}
-	}
-	if f.EvalEvery > 0 && (f.done%f.EvalEvery == 0 || f.done == f.Epochs) {
-		if e.ValidNLL, err = f.score(ctx); err != nil {
-			return err
-		}
-	}
-	if f.observe.Epoch == nil {
-		return nil
-	}
-	return f.observe.Epoch(e)
+	return f.observe.epoch(e)
 }
 
 // score returns the current model's validation NLL, and keeps the model if it is the best yet.
@@ -154,11 +193,11 @@ func (f *fit) score(ctx context.Context) (*float64, error) {
 	})
 	if err == nil && r.NLL < f.bestNLL {
 		f.bestNLL = r.NLL
-		f.keep(m)
+		f.keep(m, f.done+1)
 	}
 	return &r.NLL, err
 }
 
-func (f *fit) keep(m *models.Model) {
-	f.best = Result{Stack: models.Alone(m), Model: m, Hidden: m.Hidden(), Epoch: f.done, Capped: f.Model == models.IRBM && f.units == f.MaxHidden}
+func (f *fit) keep(m *models.Model, epoch int) {
+	f.best = Kept{Stack: models.Alone(m), Epoch: epoch, Capped: f.Model == models.IRBM && f.units == f.MaxHidden}.result()
 }

@@ -1,7 +1,6 @@
 package train
 
 import (
-	"context"
 	"errors"
 	"math/rand/v2"
 
@@ -31,16 +30,18 @@ type trainer struct {
 
 func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
 	rows := set.Train
-	c.grey = rows.Grey()
+	c.dense, c.gaps = rows.Dense(), !rows.Complete()
 	t := &trainer{Config: c, backend: b, batcher: newBatcher(rows, c.Batches(rows.Rows()), c.Epochs), units: c.Hidden}
 	t.source.Seed(graph.Derive(c.Seed, "start", 0), 0)
 
 	if c.Model == models.IRBM {
 		t.units = 1
 	}
-	m := models.New(c.Model, rows.Columns(), t.room(), c.Beta)
-	m.Schema, m.Means = set.Schema, models.Means(rows)
-	m.Schema.Columns, m.A = rows.Columns(), m.Base()
+	schema := set.Schema
+	schema.Columns, schema.Types = rows.Schema().Columns, rows.Schema().Types
+	m := models.NewFor(c.Model, schema, t.room(), c.Beta)
+	m.Means = models.Means(rows)
+	m.A = m.Base()
 	if c.Model != models.IRBM {
 		for i := range m.W.Floats {
 			m.W.Floats[i] = firstWeight(t.random)
@@ -55,9 +56,9 @@ func newTrainer(b graph.Backend, set *data.Set, c Config) (*trainer, error) {
 		err = t.machine.Set(models.StateUnits, graph.RowVector(1))
 	}
 	for rung := range c.rungs() {
-		chains := graph.NewMatrix(graph.Shape{Rows: c.Batch, Cols: rows.Columns()}, graph.Binary)
+		chains := graph.NewMatrix(graph.Shape{Rows: c.Batch, Cols: rows.Columns()}, m.Type())
 		for r := range chains.Rows {
-			copy(chains.BitRow(r), rows.Row(t.random.IntN(rows.Rows())))
+			models.CopyRow(chains, r, rows, t.random.IntN(rows.Rows()))
 		}
 		err = errors.Join(err, t.machine.Set(stateChains(rung), chains))
 	}
@@ -78,15 +79,6 @@ func (t *trainer) compile(m *models.Model) error {
 // room is how many hidden units the next run of updates can need, as an iRBM gains at most one in each.
 func (t *trainer) room() int {
 	return min((t.units+t.run+growthBlock-1)/growthBlock*growthBlock, t.Largest())
-}
-
-// epoch goes once through the rows in a new order, and returns their mean free energy on the way.
-// It calls advance after each run of updates.
-func (t *trainer) epoch(ctx context.Context, epoch int, advance func(done, total int)) (energy float64, err error) {
-	if err := t.pass(ctx, graph.Derive(t.Seed, "shuffle", epoch), t.update, advance); err != nil {
-		return 0, err
-	}
-	return t.drain(t.machine, stateEnergy)
 }
 
 // update makes the n updates that are in the feed.

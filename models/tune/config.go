@@ -154,13 +154,9 @@ func (c Config) Check(set *data.Set) error {
 		}
 	}
 	_, err = c.method()
-	return cmp.Or(space.Validate(), err, c.scoring().Validate())
+	return cmp.Or(space.Validate(), err, likelihood.Options{Chains: c.AISChains, Steps: c.AISSteps}.Validate())
 }
 
 func (c Config) method() (metaheur.Method, error) {
 	return metaheur.New(c.Method, metaheur.Options{Dimensions: len(c.Ranges), Agents: c.Agents, Seed: c.Train.Seed, Paper: c.Paper})
-}
-
-func (c Config) scoring() likelihood.Options {
-	return likelihood.Options{Method: likelihood.Cheapest, Chains: c.AISChains, Steps: c.AISSteps}
 }

@@ -10,5 +10,5 @@ import (
 
 // SearchWith is Search with another way to train.
 func SearchWith(ctx context.Context, b graph.Backend, set *data.Set, c Config, fit func(context.Context, graph.Backend, *data.Set, train.Config, train.Observer) (train.Result, error)) (Result, error) {
-	return (&tuner{Config: c, backend: b, set: set, fit: fit}).search(ctx, nil)
+	return SearchOn(ctx, &local{b, make(chan struct{}, b.Slots()), fit}, set, c, nil)
 }

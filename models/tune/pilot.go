@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/harmonium/harmonium/data"
-	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/metaheur"
 	"github.com/harmonium/harmonium/models/train"
 )
@@ -23,13 +22,13 @@ const (
 )
 
 // Pilot adjusts some of c's positive settings, such as "lr" and "l1", to the validation rows, by a few
-// short trainings that walk downhill from c. It leaves c as it is if there are no such rows of 0 and 1, or if the
+// short trainings that walk downhill from c. It leaves c as it is if there are none that have a likelihood, or if the
 // model is too large to try five. onTrial may be nil.
-func Pilot(ctx context.Context, b graph.Backend, set *data.Set, c train.Config, names []string, onTrial func(metaheur.Trial) error) (Result, error) {
+func Pilot(ctx context.Context, e Evaluator, set *data.Set, c train.Config, names []string, onTrial func(metaheur.Trial) error) (Result, error) {
 	if err := c.Check(set); err != nil {
 		return Result{}, err
 	}
-	t := &tuner{backend: b, set: set, fit: train.Fit, Config: Config{
+	t := &tuner{evaluator: e, set: set, Config: Config{
 		Train: c, Ranges: map[string]Range{}, Objective: ValidNLL,
 		SearchEpochs: c.Epochs, SearchK: min(c.K, 3), AISChains: 32, AISSteps: 10000,
 	}}

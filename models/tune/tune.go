@@ -4,6 +4,7 @@ package tune
 
 import (
 	"context"
+	"errors"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
@@ -26,10 +27,13 @@ type Result struct {
 // Search runs candidates side by side, and tells onTrial, which may be nil, of each in order. It never
 // looks at set.Test, and its result does not depend on how many run at once.
 func Search(ctx context.Context, b graph.Backend, set *data.Set, c Config, onTrial func(metaheur.Trial) error) (Result, error) {
-	return (&tuner{Config: c, backend: b, set: set, fit: train.Fit}).search(ctx, onTrial)
+	return SearchOn(ctx, Local(b), set, c, onTrial)
 }
 
-func (t *tuner) search(ctx context.Context, onTrial func(metaheur.Trial) error) (Result, error) {
+// SearchOn is [Search] with the candidates in the hands of e. Equal outcomes make an equal search, so
+// an evaluator that remembers them resumes one.
+func SearchOn(ctx context.Context, e Evaluator, set *data.Set, c Config, onTrial func(metaheur.Trial) error) (Result, error) {
+	t := &tuner{Config: c, evaluator: e, set: set}
 	if err := t.Check(t.set); err != nil {
 		return Result{}, err
 	}
@@ -55,7 +59,13 @@ func (t *tuner) run(ctx context.Context, search metaheur.Search, f metaheur.Obje
 	if search.Space, err = t.space(); err != nil {
 		return Result{}, err
 	}
-	search.Parallel = t.backend.Slots()
-	found, err := search.Run(ctx, f)
+	inner, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	t.stop = stop
+	search.Parallel = t.evaluator.Slots()
+	found, err := search.Run(inner, f)
+	if errors.Is(err, context.Canceled) && ctx.Err() == nil { // the evaluator stopped it
+		err = context.Cause(inner)
+	}
 	return Result{found, t.with(found.Best.Params), t.updates.Load()}, err
 }

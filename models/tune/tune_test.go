@@ -220,13 +220,13 @@ func TestPilotsWalkToABetterRate(t *testing.T) {
 	set := &data.Set{Train: rows, Valid: rows}
 	c := train.Defaults(models.RBM, 200, 6)
 	c.Epochs, c.Rate = 500, 0.03
-	found, err := tune.Pilot(context.Background(), cpu.New(2), set, c, []string{"lr", "l2"}, nil)
+	found, err := tune.Pilot(context.Background(), tune.Local(cpu.New(2)), set, c, []string{"lr", "l2"}, nil)
 	conformance.Must(t, err)
 	if first := found.Trials[0]; math.Abs(first.Params["lr"]/c.Rate-1) > 1e-9 || *found.Best.Score >= *first.Score || found.Winner.Rate < 2*c.Rate || found.Winner.L2 != 0 {
 		t.Errorf("from %+v to %+v", first, found.Best)
 	}
 	set.Valid = nil
-	if found, err := tune.Pilot(context.Background(), cpu.New(2), set, c, []string{"lr"}, nil); err != nil || !reflect.DeepEqual(found.Winner, c) {
+	if found, err := tune.Pilot(context.Background(), tune.Local(cpu.New(2)), set, c, []string{"lr"}, nil); err != nil || !reflect.DeepEqual(found.Winner, c) {
 		t.Errorf("without validation rows: %+v, %v", found, err)
 	}
 }
