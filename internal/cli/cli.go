@@ -43,8 +43,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 
   harmonium tune --data mnist-sample`,
 		Commands: []*cli.Command{
-			tuneCommand(), trainCommand(), evalCommand(), sampleCommand(), transformCommand(), reconstructCommand(), predictCommand(),
-			graphCommand(), reproduceCommand(), reportCommand(),
+			tuneCommand(), trainCommand(), evalCommand(), sampleCommand(), transformCommand(), reconstructCommand(), scoreCommand(),
+			imputeCommand(), predictCommand(), graphCommand(), reproduceCommand(), reportCommand(), workerCommand(), completionCommand(),
 		},
 		Reader: stdin, Writer: stdout, ErrWriter: stderr,
 		ExitErrHandler: func(*cli.Context, error) {},
@@ -91,10 +91,16 @@ func command(c *cli.Command, action func(*invocation) error, flags ...[]cli.Flag
 			return usagef("%s needs %s", c.Name, map[string]string{
 				"MODEL":      "a model file or a run folder, as in: harmonium " + c.Name + " runs/train-1",
 				"RUN":        "a run folder, as in: harmonium report runs/train-1",
+				"SHELL":      "a shell: bash, zsh or fish",
 				"EXPERIMENT": "an experiment: infinite-rbm or adaptive-step",
 			}[c.ArgsUsage])
 		}
-		in := &invocation{Context: ctx, fromFile: map[string]bool{}}
+		in := &invocation{Context: ctx, fromFile: map[string]bool{}, withdrawn: map[string]bool{}}
+		defer func() {
+			if in.held != nil {
+				_ = in.held.Close() // ending the process frees it too
+			}
+		}()
 		if err := in.applyConfigFile(); err != nil {
 			return usage(err)
 		}

@@ -36,13 +36,13 @@ func TestAClassifierFromATableOfGreyLevels(t *testing.T) {
 	if got := succeed(t, "predict run/model.safetensors --data new.csv"); !strings.HasPrefix(got, "class,probability\ncat,") || !strings.Contains(got, "\n'=dog,") {
 		t.Error(got)
 	}
-	if own := result(t, "predict run"); own["error"] != 0.0 || own["rows"] != 20.0 || len(own["classes"].([]any)) != 20 {
+	if own := result(t, "predict run --split valid"); own["error"] != 0.0 || own["rows"] != 20.0 || len(own["classes"].([]any)) != 20 {
 		t.Errorf("%v", own)
 	}
 	if features := succeed(t, "transform run --data new.csv"); !strings.HasPrefix(features, "h1,h2,h3,h4,h5\n") || strings.Count(features, "\n") != 3 {
 		t.Error(features)
 	}
-	if again := result(t, "reconstruct run --out back.npy"); again["rmse"] != r["reconstruction"].(map[string]any)["rmse"] || len(read(t, "back.npy")) != 128+20*2*4 {
+	if again := result(t, "reconstruct run --split valid --out back.npy"); again["rmse"] != r["reconstruction"].(map[string]any)["rmse"] || len(read(t, "back.npy")) != 128+20*2*4 {
 		t.Errorf("%v", again)
 	}
 	if status, _, stderr := run(context.Background(), "eval run"); status != 1 || !strings.Contains(stderr, "--binarize") {
@@ -112,7 +112,7 @@ func TestAnExperimentIsResumedAndNeverMixed(t *testing.T) {
 	}
 	for line, want := range map[string]string{
 		line: "--force", line + " --resume --epochs 4": "epochs = 3", line + " --resume --seed 2": "seed = 1", line + " --force --agents 2": "does not apply",
-		"reproduce infinite-rbm --out x --resume": "not one of", "reproduce": "an experiment", "reproduce all": "unknown experiment", "reproduce infinite-rbm --runs 0": "runs is 0",
+		"reproduce infinite-rbm --out x --resume": "a run of harmonium reproduce adaptive-step", "reproduce": "an experiment", "reproduce all": "unknown experiment", "reproduce infinite-rbm --runs 0": "runs is 0",
 	} {
 		if status, _, stderr := run(context.Background(), line); status == 0 || !strings.Contains(stderr, want) {
 			t.Errorf("%s: status %d, %s", line, status, stderr)

@@ -44,7 +44,7 @@ func runEval(in *invocation) error {
 	if err := cmp.Or(in.positive("chains", "steps", "max-steps"), usage(o.Validate())); err != nil {
 		return err
 	}
-	x, err := in.openInput()
+	x, err := in.openInput(false)
 	if err != nil {
 		return err
 	}

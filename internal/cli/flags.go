@@ -49,24 +49,28 @@ func outputFlags() []cli.Flag {
 	}
 }
 
-func computeFlags() []cli.Flag {
+func deviceFlags() []cli.Flag {
 	return append(outputFlags(),
-		&cli.Int64Flag{Category: string(general), Name: "seed", Value: 1, Usage: "the same `SEED` gives the same bytes"},
 		general.text("device", "auto", "`auto|cpu|cuda|reference`"),
 		general.whole("threads", "every core", "`N` threads; results do not depend on it"),
 	)
 }
 
+func computeFlags() []cli.Flag {
+	return append(deviceFlags(), &cli.Int64Flag{Category: string(general), Name: "seed", Value: 1, Usage: "the same `SEED` gives the same bytes"})
+}
+
 func dataFlags() []cli.Flag {
 	const g group = "Data"
 	return []cli.Flag{
-		g.text("data", "", "a `FILE` (text, .npy, IDX or .mat, gzipped or not), - for standard input, or "+strings.Join(data.Names(), ", ")),
+		g.text("data", "", "a `FILE` (text, libsvm, FASTA, .npy, .npz, IDX or .mat, gzipped or not), - for standard input, or "+strings.Join(data.Names(), ", ")),
 		g.choice("valid", "the source's own, or a seeded tenth", "validation rows: a `FILE`, a fraction, or none"),
 		g.choice("test", "the source's own", "a `FILE` of test rows"),
-		g.number("binarize", "accept only 0 and 1", "values above this `THRESHOLD`, such as 127 or 0.5, are 1"),
-		g.choice("type", data.Binary, "`binary|probability`: a probability is any value from 0 to --full-scale"),
+		g.number("binarize", "none", "numbers above this `THRESHOLD`, such as 127 or 0.5, are 1"),
+		g.list("type", "binary, categorical or real, as `COLUMN=TYPE` or alone for all columns; or probability, for values from 0 to --full-scale (default: inferred)"),
 		g.number("full-scale", "1", "the `VALUE`, such as 255, that stands for a probability of 1"),
 		g.choice("label", "none, but for mnist-grey", "the `COLUMN` or the file that holds each row's class; a DBN learns to predict it"),
+		g.choice("id", "none", "the `COLUMN` that names each row; it comes back in the output"),
 		g.list("ignore", "leave out a `COLUMN`, by name or position from 1"),
 	}
 }
@@ -91,7 +95,8 @@ func trainingFlags(kind models.Kind, k string) []cli.Flag {
 		t.number("momentum", "0", "SGD's momentum, Adam's β₁ or the adaptive step's α, a `FRACTION`"),
 		t.number("up", "1.2", "the `FACTOR` on an adaptive step whose gradient keeps its sign"),
 		t.number("down", "0.8", "the `FACTOR` on one whose gradient changes sign"),
-		t.number("floor", "1, or 0.1 if the batch holds all rows", "the least `SHARE` of --lr that an adaptive step can be"),
+		t.number("floor", "1, or 0.1 for cd on all rows at once", "the least `MULTIPLE` of --lr that an adaptive step can be"),
+		t.number("ceiling", "4, or 100 for cd on all rows at once", "the greatest such `MULTIPLE`"),
 		t.number("l1", fromData, "the `WEIGHT` of the L1 penalty"),
 		t.number("l2", "0", "the `WEIGHT` of the L2 penalty"),
 		t.number("average", "0.2", "the model is a mean of the weights over about this last `SHARE` of training"),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/harmonium/harmonium/internal/experiments"
@@ -26,6 +28,15 @@ const (
 	reportFile    = "report.html"
 	figuresFolder = "report-figures"
 
+	// For resuming: how the run was begun, the outcomes of its candidates, and its training in progress.
+	startFile      = "start.bin"
+	jobsFile       = "jobs.jsonl"
+	checkpointFile = "checkpoint.bin"
+
+	lockFile    = ".lock"
+	secretFile  = "token"
+	queueFolder = ".queue"
+
 	// An experiment also has a journal, under its own name, and these.
 	markdownFile = "tables.md"
 	csvFile      = "tables.csv"
@@ -38,7 +49,7 @@ func journalFile(experiment string) string { return experiment + ".jsonl" }
 
 func runFiles() []string {
 	return []string{
-		configFile, modelFile, resultFile, logFile, trialsFile, reportFile, figuresFolder,
+		configFile, modelFile, resultFile, logFile, trialsFile, reportFile, figuresFolder, startFile, jobsFile, checkpointFile,
 		markdownFile, csvFile, journalFile(experiments.AdaptiveStep), journalFile(experiments.InfiniteRBM),
 	}
 }
@@ -55,49 +66,85 @@ func (f folder) has(name string) bool {
 
 func (f folder) holdsRun() bool { return slices.ContainsFunc(runFiles(), f.has) }
 
-// dataSHA256 returns the checksum of a finished run's data, or else "".
-func (f folder) dataSHA256() string {
-	var p provenance
-	if text, err := os.ReadFile(f.path(resultFile)); err != nil || json.Unmarshal(text, &p) != nil {
-		return ""
+// result returns what a finished run of train or tune found, or else nothing.
+func (f folder) result() (r outcomeOf) {
+	if text, err := os.ReadFile(f.path(resultFile)); err != nil || json.Unmarshal(text, &r) != nil {
+		return outcomeOf{}
 	}
-	return p.DataSHA256
+	return r
 }
 
-// checkFolder refuses, before any work, a folder that holds a run.
+// checkFolder refuses a folder that holds a run.
 func (in *invocation) checkFolder() error {
-	if f := folder(in.String("out")); f != "" && f.holdsRun() && !in.Bool("force") {
-		return fmt.Errorf("%s already holds a run: choose another --out, or replace it with --force", f)
+	if f := folder(in.String("out")); f != "" && f.holdsRun() && !in.Bool("force") && in.resumed == nil {
+		return fmt.Errorf("%s already holds a run: go on with --resume, replace it with --force, or choose another --out", f)
 	}
 	return nil
 }
 
-// inFolder makes the run's folder, writes the settings, and runs work. If that fails, a run that was
-// there before is not lost.
-func (in *invocation) inFolder(settings map[string]any, work func(folder) error) error {
-	f, err := in.makeFolder()
-	if err != nil {
-		return err
+// lock keeps other processes out of a folder until this command ends, however it ends.
+func (in *invocation) lock(f folder) error {
+	if in.held != nil {
+		return nil
 	}
-	old, err := f.setAside()
-	if err != nil {
-		return err
-	}
-	if err = in.writeConfig(f, settings); err == nil {
-		err = work(f)
-	}
-	if old != "" && err == nil {
-		return os.RemoveAll(string(old))
-	}
-	if old != "" {
-		in.note("the run that was to be replaced is in %s", old)
+	in.held = flock.New(f.path(lockFile))
+	locked, err := in.held.TryLock()
+	if errors.Is(err, errors.ErrUnsupported) {
+		in.note("%s cannot be locked on this file system: let no other process write to it", f)
+		return nil
+	} else if err == nil && !locked {
+		return fmt.Errorf("%s is in use by another process: wait for it, or choose another --out", f)
 	}
 	return err
 }
 
+// inFolder makes the run's folder, records how the run was begun, and runs work. If that fails, a run that
+// was there before is not lost. checksum is that of the data.
+func (in *invocation) inFolder(settings map[string]any, device, checksum string, work func(folder) error) error {
+	f, err := in.makeFolder()
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(in.lock(f), in.checkFolder()); err != nil {
+		return err
+	}
+	var old folder
+	if in.start = in.newStart(settings, device, checksum); in.resumed == nil {
+		old, err = f.setAside()
+	} else if err = in.checkResumed(); err == nil && in.start.Finished {
+		return in.printFinished(f)
+	}
+	if err != nil {
+		return err
+	}
+	if err = f.seal(startFile, in.start); err == nil && (in.extends() || !f.has(configFile)) {
+		err = in.writeConfig(f, settings)
+	}
+	if err == nil {
+		err = work(f)
+	}
+	if in.start.Finished = true; err == nil {
+		err = f.seal(startFile, in.start)
+	}
+	if err == nil {
+		return cmp.Or(os.RemoveAll(f.path(checkpointFile)), os.RemoveAll(f.path(secretFile)), os.RemoveAll(string(old)))
+	}
+	if old != "" {
+		in.note("the run that was to be replaced is in %s", old)
+	}
+	if _, failedToWrite := errors.AsType[*fs.PathError](err); (failedToWrite || in.Err() != nil) && f.has(startFile) {
+		in.note("go on with: %s --resume --out %s", in.commandLine(), f)
+	}
+	return err
+}
+
+func (in *invocation) commandLine() string {
+	return strings.Join(append([]string{"harmonium", in.Command.Name}, in.Args().Slice()...), " ")
+}
+
 func (in *invocation) writeConfig(f folder, settings map[string]any) error {
 	return f.write(configFile, func(w io.Writer) error {
-		_, err := fmt.Fprintf(w, "# Repeat with: harmonium %s --config %s\n", strings.Join(append([]string{in.Command.Name}, in.Args().Slice()...), " "), configFile)
+		_, err := fmt.Fprintf(w, "# Repeat with: %s --config %s\n", in.commandLine(), configFile)
 		return errors.Join(err, toml.NewEncoder(w).Encode(settings))
 	})
 }
@@ -136,25 +183,11 @@ func (f folder) setAside() (folder, error) {
 	return old, err
 }
 
-// write makes a file appear whole or not at all.
 func (f folder) write(name string, content func(io.Writer) error) error {
-	partial := f.path(name + ".partial")
-	if err := writeFile(partial, content); err != nil {
-		_ = os.Remove(partial) // the first error is the one to report
-		return err
-	}
-	return os.Rename(partial, f.path(name))
+	return replaceFile(f.path(name), true, content)
 }
 
-func writeFile(path string, content func(io.Writer) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(content(file), file.Close())
-}
-
-// journal runs work with a function that adds a line of JSON to a file at once.
-func (f folder) journal(name string, work func(add func(any) error) error) error {
-	return writeFile(f.path(name), func(w io.Writer) error { return work(json.NewEncoder(w).Encode) })
+// lines runs work with a file that is written anew, and that others can follow as it grows.
+func (f folder) lines(name string, work func(io.Writer) error) error {
+	return writeFile(f.path(name), true, work)
 }

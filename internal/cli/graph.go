@@ -7,6 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/graph/cuda"
@@ -39,19 +40,20 @@ func runGraph(in *invocation) error {
 	}
 	const anyRows = 10000 // the graph's form does not depend on it
 	columns := in.Int("columns")
+	schema := data.Schema{Columns: columns}
 	c := train.Defaults(in.kind(), anyRows, columns)
 	if in.IsSet("data") {
 		set, err := in.load(in.source())
 		if err != nil {
 			return err
 		}
-		c, columns = train.DefaultsFor(in.kind(), set.Train), set.Train.Columns()
+		c, columns, schema = train.DefaultsFor(in.kind(), set.Train), set.Train.Columns(), set.Schema
 	}
 	c.K = 1
 	if err := cmp.Or(in.overrideTraining(&c, anyRows), usage(c.Validate(columns))); err != nil {
 		return err
 	}
-	p, err := stageProgram(in.String("stage"), columns, c)
+	p, err := stageProgram(in.String("stage"), schema, c)
 	if err != nil {
 		return err
 	}
@@ -63,22 +65,22 @@ func runGraph(in *invocation) error {
 	if out == "" {
 		return in.print(result, text)
 	}
-	if err := writeFile(out, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
+	if err := replaceFile(out, false, func(w io.Writer) error { _, err := io.WriteString(w, text); return err }); err != nil {
 		return err
 	}
 	return in.print(result, fmt.Sprintf("Wrote %s\n", out))
 }
 
-func stageProgram(stage string, columns int, whole train.Config) (*graph.Program, error) {
+func stageProgram(stage string, columns data.Schema, whole train.Config) (*graph.Program, error) {
 	stack := &models.Stack{}
 	for _, layer := range whole.Stacked() {
-		stack.Layers, columns = append(stack.Layers, models.New(layer.Model, columns, layer.Largest(), layer.Beta)), layer.Largest()
+		stack.Layers, columns = append(stack.Layers, models.NewFor(layer.Model, columns, layer.Largest(), layer.Beta)), data.Schema{Columns: layer.Largest()}
 	}
 	m, c := stack.Bottom(), whole.Stacked()[0]
 	switch stage {
 	case "fine-tune":
 		const classes = 10
-		stack.Layers = append(stack.Layers, models.New(models.RBM, columns, classes, 0))
+		stack.Layers = append(stack.Layers, models.NewFor(models.RBM, columns, classes, 0))
 		return train.FineProgram(stack, whole, c.Batch), nil
 	case "free-energy":
 		return m.RowProgram(fmt.Sprint(m.Kind, ": free energy"), c.Batch, func(n models.Net, v graph.Tensor) graph.Tensor { return n.LogWeight(v).Neg().Named("F") }), nil

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"os"
@@ -26,7 +27,8 @@ func splitFlag(g group) cli.Flag {
 	return g.choice("split", "test, else valid, else all rows", "`train|valid|test`")
 }
 
-func (in *invocation) openInput() (x input, err error) {
+// openInput loads them. A command that writes a line for each row takes a single file whole.
+func (in *invocation) openInput(eachRow bool) (x input, err error) {
 	if x.split = in.String("split"); x.split != "" && !slices.Contains(splitNames(), x.split) {
 		return x, usagef("unknown split %q: choose train, valid or test", x.split)
 	}
@@ -36,7 +38,7 @@ func (in *invocation) openInput() (x input, err error) {
 	if x.stack, err = in.model(); err != nil {
 		return x, err
 	}
-	if x.set, err = in.modelData(x.stack.Bottom()); err != nil {
+	if x.set, err = in.modelData(x.stack.Bottom(), eachRow); err != nil {
 		return x, err
 	}
 	if x.split = cmp.Or(x.split, heldOut(x.set)); x.rows() == nil {
@@ -62,19 +64,30 @@ func splitName(set *data.Set, split string) string {
 
 // model reads the model that the command's argument names.
 func (in *invocation) model() (*models.Stack, error) {
-	path := in.Args().First()
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		path = folder(path).path(modelFile)
+	if info, err := os.Stat(in.Args().First()); err == nil && info.IsDir() {
+		return folder(in.Args().First()).model()
 	}
-	return models.LoadStack(path)
+	return models.LoadStack(in.Args().First())
+}
+
+// model refuses a file that is not the one which the run wrote.
+func (f folder) model() (*models.Stack, error) {
+	s, err := models.LoadStack(f.path(modelFile))
+	if then := f.result().ModelSHA256; err == nil && then != "" {
+		raw, err := os.ReadFile(f.path(modelFile))
+		if err != nil || fmt.Sprintf("%x", sha256.Sum256(raw)) != then {
+			return nil, cmp.Or(err, fmt.Errorf("%s is damaged, or has been changed since the run: restore it, or give its own path to use it as it is", f.path(modelFile)))
+		}
+	}
+	return s, err
 }
 
 // modelData loads the data that the flags name, or else a run's own data, split as it was then.
-func (in *invocation) modelData(m *models.Model) (*data.Set, error) {
+func (in *invocation) modelData(m *models.Model, eachRow bool) (*data.Set, error) {
 	f := folder(in.Args().First())
 	if in.IsSet("data") || !f.has(configFile) {
 		source := in.source()
-		source.Schema, source.Whole = &m.Schema, in.String("split") != "valid" && !in.IsSet("valid")
+		source.Schema, source.Whole, source.NoChecksum = &m.Schema, in.String("split") != "valid" && !in.IsSet("valid"), eachRow
 		return in.load(source)
 	}
 	values, err := readConfig(f.path(configFile))
@@ -86,17 +99,15 @@ func (in *invocation) modelData(m *models.Model) (*data.Set, error) {
 	}
 	seed, _ := values["seed"].(int64)
 	sameFiles := !in.IsSet("valid") && !in.IsSet("test") && !in.IsSet("label")
-	maps.DeleteFunc(values, func(key string, _ any) bool {
-		return key != "data" && key != "valid" && key != "test" && key != "label"
-	})
+	maps.DeleteFunc(values, func(key string, _ any) bool { return !slices.Contains(fileFlags(), key) })
 	if err := in.apply(f.path(configFile), values); err != nil {
 		return nil, err
 	}
 	source := in.source()
-	source.Schema, source.Seed = &m.Schema, uint64(seed)
+	source.Schema, source.Seed, source.Whole = &m.Schema, uint64(seed), eachRow && !in.IsSet("split")
 	set, err := in.load(source)
 	// Other rows would be split differently, and training rows would pass for held-out ones.
-	if then := f.dataSHA256(); err == nil && sameFiles && then != "" && then != set.SHA256 {
+	if then := f.result().DataSHA256; err == nil && sameFiles && then != "" && then != set.SHA256 {
 		return nil, fmt.Errorf("the data in %s has changed since the run %s: give the rows to score with --data", source.Data, f)
 	}
 	return set, err

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/pelletier/go-toml/v2"
 	"github.com/urfave/cli/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -27,7 +28,15 @@ import (
 type invocation struct {
 	*cli.Context
 	fromFile map[string]bool // the flags that a config file set
+	// withdrawn flags only repeat a default of the run that is resumed, and count as not given.
+	withdrawn map[string]bool
+
+	// Of a command that writes a run folder. resumed is nil for a new run.
+	start, resumed *start
+	held           *flock.Flock
 }
+
+func (in *invocation) IsSet(name string) bool { return in.Context.IsSet(name) && !in.withdrawn[name] }
 
 // maxConfigBytes stops a data file that is given as a config file.
 const maxConfigBytes = 1 << 24
@@ -144,7 +153,7 @@ func (in *invocation) backend() (graph.Backend, error) {
 func (in *invocation) source() data.Source {
 	s := data.Source{
 		Data: in.String("data"), Valid: in.String("valid"), Test: in.String("test"),
-		Type: in.String("type"), FullScale: in.Float64("full-scale"), Label: in.String("label"),
+		Types: in.StringSlice("type"), ID: in.String("id"), FullScale: in.Float64("full-scale"), Label: in.String("label"),
 		Ignore: in.StringSlice("ignore"), Seed: in.seed(), Stdin: in.App.Reader,
 	}
 	if in.IsSet("binarize") {

@@ -58,7 +58,7 @@ func (in *invocation) reportAgain(f folder) error {
 		return err
 	}
 	given := in.IsSet("data")
-	set, err := in.modelData(s.Bottom())
+	set, err := in.modelData(s.Bottom(), false)
 	if err != nil && given {
 		return err
 	} else if err != nil {

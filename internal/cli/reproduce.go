@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/harmonium/harmonium/internal/experiments"
+	"github.com/harmonium/harmonium/internal/journal"
+	"github.com/harmonium/harmonium/models/tune"
 )
 
 func reproduceCommand() *cli.Command {
@@ -41,28 +42,12 @@ can be stopped and resumed. Budgets other than --runs and --epochs are for infin
 		budget("ais-steps", "`N` AIS steps to score a candidate"),
 		budget("eval-chains", "`N` AIS chains to score the winner"),
 		budget("eval-steps", "`N` AIS steps to score the winner"),
-		runGroup.toggle("resume", false, "go on with the experiment in --out; only --runs may change"),
-	}, folderFlags(), computeFlags())
+	}, folderFlags(), coordinatorFlags(), computeFlags())
 }
 
 func runReproduce(in *invocation) error {
-	name, f := in.Args().First(), folder(in.String("out"))
-	resuming := in.Bool("resume") && f != "" && f.holdsRun()
-	var before map[string]any
-	var err error
-	switch {
-	case in.Bool("resume") && (f == "" || in.Bool("force")):
-		return usagef("--resume needs the folder to go on with, as --out FOLDER, and no --force")
-	case resuming && !f.has(journalFile(name)):
-		return fmt.Errorf("%s holds a run, but not one of %s: choose another --out", f, name)
-	case resuming:
-		if before, err = readConfig(f.path(configFile)); err == nil {
-			err = in.apply(f.path(configFile), before)
-		}
-	default:
-		err = in.checkFolder()
-	}
-	if err != nil {
+	name := in.Args().First()
+	if err := cmp.Or(in.checkMachines(), in.resume()); err != nil {
 		return err
 	}
 	e, settings, err := in.experiment(name)
@@ -73,29 +58,21 @@ func runReproduce(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	work := func(f folder) error {
+	return in.inFolder(settings, b.Name(), "", func(f folder) error {
 		in.note("%s; on %s; writing to %s", e.Cost(), b.Name(), f)
-		bar := in.progress(name)
-		err := e.Run(in.Context.Context, b, f.path(journalFile(name)), in.seed(), bar.advance)
-		if bar.close(); err != nil {
-			in.note("finished jobs are kept: go on with harmonium reproduce %s --resume --out %s", name, f)
+		results, err := journal.Open(f.path(journalFile(name)))
+		if err != nil {
+			return err
+		}
+		if err := in.withEvaluator(f, b, func(evaluator tune.Evaluator) error {
+			bar := in.progress(name)
+			defer bar.close()
+			return e.Run(in.Context.Context, experiments.Lab{Evaluator: evaluator, Backend: b, Journal: results, Seed: in.seed(), Progress: bar.advance})
+		}); err != nil {
 			return err
 		}
 		return in.finishExperiment(f, name, e, b.Name())
-	}
-	if !resuming {
-		// With its journal there from the start, a folder can be resumed whatever stops it.
-		return in.inFolder(settings, func(f folder) error {
-			return cmp.Or(f.write(journalFile(name), func(io.Writer) error { return nil }), work(f))
-		})
-	}
-	if err := unchanged(before, settings); err != nil {
-		return err
-	}
-	if err := in.writeConfig(f, settings); err != nil {
-		return err
-	}
-	return work(f)
+	})
 }
 
 // experiment applies the flags to a scale, and also returns the run's settings.
@@ -114,16 +91,6 @@ func (in *invocation) experiment(name string) (experiments.Experiment, map[strin
 	}
 	settings["scale"], settings["seed"] = in.String("scale"), in.Int64("seed")
 	return e, settings, e.Validate()
-}
-
-// unchanged refuses to mix jobs of different settings in one journal.
-func unchanged(before, now map[string]any) error {
-	for _, name := range slices.Sorted(maps.Keys(now)) {
-		if value := reflect.Indirect(reflect.ValueOf(now[name])); name != "runs" && fmt.Sprint(value) != fmt.Sprint(before[name]) {
-			return usagef("the experiment was begun with %s = %v, not %v: leave the flag out, or choose another --out", name, before[name], value)
-		}
-	}
-	return nil
 }
 
 // experiment returns the one that the folder holds.
@@ -163,7 +130,11 @@ func (in *invocation) finishExperiment(f folder, name string, e experiments.Expe
 
 // writeOutcome stores the tables and the report.
 func (f folder) writeOutcome(name string, e experiments.Experiment) (experiments.Outcome, error) {
-	outcome, err := e.Outcome(f.path(journalFile(name)))
+	results, err := journal.Open(f.path(journalFile(name)))
+	if err != nil {
+		return experiments.Outcome{}, err
+	}
+	outcome, err := e.Outcome(results)
 	if err != nil {
 		return outcome, err
 	}

@@ -27,6 +27,7 @@ type Searched struct {
 type trained struct {
 	provenance
 	Out            string          `json:"out"`
+	ModelSHA256    string          `json:"model_sha256"`
 	Model          models.Kind     `json:"model"`
 	Layers         []int           `json:"layers"` // their hidden units
 	Settings       map[string]any  `json:"settings"`

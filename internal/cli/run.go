@@ -2,6 +2,8 @@ package cli
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"io"
 	"maps"
@@ -27,6 +29,7 @@ func folderFlags() []cli.Flag {
 	return []cli.Flag{
 		runGroup.choice("out", "a new one under runs/", "the run's `FOLDER`"),
 		runGroup.toggle("force", false, "replace the run in that folder"),
+		runGroup.toggle("resume", false, "go on with the run in that folder; more --trials, --iterations or --runs extend it"),
 	}
 }
 
@@ -46,10 +49,13 @@ type run struct {
 }
 
 func (in *invocation) prepareRun() (*run, error) {
+	if err := cmp.Or(in.checkMachines(), in.resume()); err != nil {
+		return nil, err
+	}
 	b, err := in.backend()
 	r := &run{invocation: in, backend: b, scoring: likelihood.Options{Chains: likelihood.DefaultChains}}
 	in.override(r.scoringSettings())
-	if err := cmp.Or(err, in.positive("eval-chains", "eval-steps"), usage(r.scoring.Validate()), in.checkFolder()); err != nil {
+	if err := cmp.Or(err, in.positive("eval-chains", "eval-steps"), usage(r.scoring.Validate())); err != nil {
 		return nil, err
 	}
 	r.set, err = in.load(in.source())
@@ -70,31 +76,41 @@ func (r *run) settings(groups ...map[string]any) map[string]any {
 		maps.Copy(all, g)
 	}
 	all["model"], all["seed"], all["device"] = r.kind(), r.Int64("seed"), r.String("device")
-	for _, name := range []string{"data", "valid", "test", "label"} {
-		if !r.IsSet(name) {
-			continue
+	for _, name := range []string{"data", "valid", "test", "label", "id", "binarize", "full-scale", "type", "ignore"} {
+		switch {
+		case !r.IsSet(name):
+		case name == "type" || name == "ignore":
+			all[name] = r.StringSlice(name)
+		case slices.Contains(fileFlags(), name):
+			all[name] = absolute(r.String(name))
+		default:
+			all[name] = r.Value(name)
 		}
-		value := r.String(name)
-		if info, err := os.Stat(value); err == nil && !info.IsDir() && !slices.Contains(append(data.Names(), "-", "none"), value) {
-			if absolute, err := filepath.Abs(value); err == nil {
-				value = absolute
-			}
-		}
-		all[name] = value
-	}
-	if source := r.source(); source.Binarize != nil {
-		all["binarize"] = source.Binarize
-	}
-	if r.IsSet("type") {
-		all["type"] = r.String("type")
-	}
-	if r.IsSet("full-scale") {
-		all["full-scale"] = r.Float64("full-scale")
-	}
-	if r.IsSet("ignore") {
-		all["ignore"] = r.StringSlice("ignore")
 	}
 	return all
+}
+
+// fileFlags can name the files that a run's checksum covers.
+func fileFlags() []string { return []string{"data", "valid", "test", "label"} }
+
+func isFile(value string) bool {
+	info, err := os.Stat(value)
+	return err == nil && !info.IsDir() && !slices.Contains(append(data.Names(), "-", "none"), value)
+}
+
+// absolute leaves a value that names no file as it is.
+func absolute(value string) string {
+	if path, err := filepath.Abs(value); err == nil && isFile(value) {
+		return path
+	}
+	return value
+}
+
+func (r *run) inFolder(settings map[string]any, work func(folder) error) error {
+	return r.invocation.inFolder(settings, r.backend.Name(), r.set.SHA256, func(f folder) error {
+		r.announce(f)
+		return work(f)
+	})
 }
 
 // announce says what the run works on.
@@ -105,28 +121,29 @@ func (r *run) announce(f folder) {
 			parts = append(parts, fmt.Sprintf("%d %s", rows.Rows(), name))
 		}
 	}
-	r.note("%s rows of %d columns; on %s; writing to %s", strings.Join(parts, ", "), r.set.Train.Columns(), r.backend.Name(), f)
+	r.note("%s rows of %d columns; on %s; writing to %s", strings.Join(parts, ", "), r.set.Schema.Columns, r.backend.Name(), f)
 }
 
 // fit trains a model, stores it, and scores it on a split if the data has that.
 func (r *run) fit(f folder, c train.Config, split string) (trained, error) {
 	result := trained{provenance: newProvenance(r.backend, r.set), Out: string(f), Model: c.Model, Settings: r.inEffect(c)}
 	r.note("training the %s: %s", c.Model, describe(result.Settings))
-	err := f.journal(logFile, func(add func(any) error) (err error) {
+	err := f.observer(c, func(o train.Observer) (err error) {
 		bar := r.progress("training")
 		defer bar.close()
-		result.Training, err = train.Fit(r.Context.Context, r.backend, r.set, c, train.Observer{
-			Advance: bar.advance, Epoch: func(e train.Epoch) error { return add(e) },
-		})
+		o.Advance = bar.advance
+		result.Training, err = train.Fit(r.Context.Context, r.backend, r.set, c, o)
 		return err
 	})
 	s := result.Training.Stack
-	if s == nil {
+	if s == nil || err != nil && f.has(resultFile) { // an unfinished model never replaces a finished one
 		return result, err
 	}
-	if err := f.write(modelFile, s.Write); err != nil {
-		return result, err
+	sum := sha256.New()
+	if failure := cmp.Or(os.RemoveAll(f.path(resultFile)), f.write(modelFile, func(w io.Writer) error { return s.Write(io.MultiWriter(w, sum)) })); failure != nil {
+		return result, failure
 	}
+	result.ModelSHA256 = hex.EncodeToString(sum.Sum(nil))
 	for _, m := range s.Layers {
 		result.Layers = append(result.Layers, m.Hidden())
 	}

@@ -20,11 +20,13 @@ func sampleCommand() *cli.Command {
 		Description: `MODEL is a model file or a run folder. Each row comes from its own Gibbs chain.
 
   harmonium sample runs/train-1 --count 5
-  harmonium sample runs/train-1 --out digits.png`,
+  harmonium sample runs/train-1 --out digits.png
+  harmonium sample runs/train-1 --fix smoker=yes --fix age=40`,
 	}, runSample, []cli.Flag{
 		&cli.IntFlag{Category: string(g), Name: "count", Value: 100, Usage: "`N` rows"},
 		g.whole("steps", fmt.Sprint(infer.DefaultSteps), "`N` Gibbs steps for each row"),
-		g.choice("out", "CSV on standard output", "a `FILE`: .csv, .tsv, .amat, .npy or .png"),
+		g.list("fix", "hold a column at a value, as `COLUMN=VALUE`"),
+		g.choice("out", "CSV on standard output", "a `FILE`: .csv, .tsv, .amat, .fasta, .npy or .png"),
 	}, computeFlags())
 }
 
@@ -34,7 +36,7 @@ type sampled struct {
 	Columns int      `json:"columns"`
 	Names   []string `json:"names,omitempty"`
 	Out     string   `json:"out,omitempty"`
-	Rows    [][]int8 `json:"rows,omitempty"`
+	Rows    [][]any  `json:"rows,omitempty"`
 }
 
 func runSample(in *invocation) error {
@@ -51,38 +53,33 @@ func runSample(in *invocation) error {
 	if err := cmp.Or(usage(data.CheckOutput(out, m.Schema)), err); err != nil {
 		return err
 	}
+	var given *data.Table
+	if in.IsSet("fix") {
+		if given, err = m.Schema.Given(in.StringSlice("fix")); err != nil {
+			return usage(err)
+		}
+	}
 	bar := in.progress("sampling")
-	rows, err := infer.SampleStack(in.Context.Context, b, s, infer.SampleOptions{Count: in.Int("count"), Steps: in.Int("steps"), Seed: in.seed(), Progress: bar.advance})
+	rows, err := infer.SampleStack(in.Context.Context, b, s, infer.SampleOptions{Count: in.Int("count"), Steps: in.Int("steps"), Seed: in.seed(), Given: given, Progress: bar.advance})
 	bar.close()
 	if err != nil {
 		return err
 	}
-	result := sampled{Count: rows.Rows(), Columns: rows.Columns(), Names: m.Schema.Names, Out: out}
+	result := sampled{Count: rows.Rows(), Columns: m.Schema.Columns, Names: m.Schema.Names, Out: out}
 	write := func(w io.Writer) error { return data.Write(w, out, rows, m.Schema) }
 	switch {
 	case out != "":
-		if err := writeFile(out, write); err != nil {
+		if err := replaceFile(out, false, write); err != nil {
 			return err
 		}
 	case in.Bool("json"):
-		result.Rows = cells(rows)
+		for r := range rows.Rows() {
+			result.Rows = append(result.Rows, rows.Cells(r))
+		}
 	default:
 		return write(in.App.Writer)
 	}
 	return in.print(result, fmt.Sprintf("Wrote %d rows to %s\n", rows.Rows(), out))
-}
-
-func cells(t *data.Table) [][]int8 {
-	rows := make([][]int8, t.Rows())
-	for r := range rows {
-		rows[r] = make([]int8, t.Columns())
-		for c := range rows[r] {
-			if t.At(r, c) {
-				rows[r][c] = 1
-			}
-		}
-	}
-	return rows
 }
 
 // outFile returns the file that --out names, or "" for standard output.

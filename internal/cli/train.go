@@ -22,7 +22,7 @@ those given with --test. Settings that you leave out come from the data. Without
 short pilot runs adjust --lr and --l1, and the best model on the validation rows is kept.
 
   harmonium train --data mnist-sample --epochs 20
-  harmonium train --data answers.csv --ignore id --model orbm --out runs/answers
+  harmonium train --data answers.csv --id id --model orbm --out runs/answers
   harmonium train --data mnist-grey --model dbn --hidden 500,500,2000
   harmonium train --config runs/answers/config.toml --seed 2`,
 	}, runTrain, dataFlags(), trainingFlags(models.RBM, "10"), runFlags(), computeFlags())
@@ -44,8 +44,7 @@ func runTrain(in *invocation) error {
 	if err := c.Check(r.set); err != nil {
 		return usage(err)
 	}
-	return in.inFolder(r.settings(c.Settings()), func(f folder) error {
-		r.announce(f)
+	return r.inFolder(r.settings(c.Settings()), func(f folder) error {
 		if choose {
 			if c, err = r.pilot(f, c); err != nil {
 				return err
@@ -65,13 +64,19 @@ func runTrain(in *invocation) error {
 
 // pilot adjusts the rate and the penalty, unless they were given, and records the outcome in the config file.
 func (r *run) pilot(f folder, c train.Config) (train.Config, error) {
-	found, err := tune.Pilot(r.Context.Context, r.backend, r.set, c, slices.DeleteFunc([]string{"lr", "l1"}, r.IsSet), func(t metaheur.Trial) error {
-		r.note("pilot %d: %s: %s", t.ID, describe(t.Params), outcome(t, tune.ValidNLL))
-		return nil
+	var found tune.Result
+	err := r.withEvaluator(f, r.backend, func(e tune.Evaluator) (err error) {
+		found, err = tune.Pilot(r.Context.Context, e, r.set, c, slices.DeleteFunc([]string{"lr", "l1"}, r.IsSet), func(t metaheur.Trial) error {
+			r.note("pilot %d: %s: %s", t.ID, describe(t.Params), outcome(t, tune.ValidNLL))
+			return nil
+		})
+		return err
 	})
-	if err != nil && r.Err() == nil {
-		return c, err
+	switch {
+	case err == nil:
+		return found.Winner, r.writeConfig(f, r.settings(found.Winner.Settings()))
+	case r.Err() != nil && !f.has(checkpointFile):
+		return c, nil // the training that follows saves its first model, and ends at once
 	}
-	// After an interrupt, the training that follows saves a model and ends at once.
-	return found.Winner, r.writeConfig(f, r.settings(found.Winner.Settings()))
+	return c, err
 }

@@ -30,8 +30,9 @@ func (in *invocation) overrideTraining(c *train.Config, rows int) error {
 	if !in.IsSet("k") && c.Rule == train.PT {
 		c.K = 1
 	}
-	if !in.IsSet("floor") && c.Batch >= rows {
-		c.Floor = train.FullBatchFloor
+	if c.Rule == train.CD && c.Batch >= rows {
+		c.Floor, c.Ceiling = train.FullBatchFloor, train.FullBatchCeiling
+		in.override(map[string]any{"floor": &c.Floor, "ceiling": &c.Ceiling})
 	}
 	c.Seed = in.seed()
 	return nil
@@ -68,8 +69,8 @@ func (r *run) inEffect(c train.Config) map[string]any {
 	settings := c.Settings()
 	for name, matters := range map[string]bool{
 		"up": c.Optimizer == optim.Adaptive, "down": c.Optimizer == optim.Adaptive, "floor": c.Optimizer == optim.Adaptive,
-		"temperatures": c.Rule == train.PT,
-		"fine-epochs":  r.set.Classify, "fine-lr": c.Classifies(r.set), "dropout": c.Classifies(r.set),
+		"ceiling": c.Optimizer == optim.Adaptive, "temperatures": c.Rule == train.PT,
+		"fine-epochs": r.set.Classify, "fine-lr": c.Classifies(r.set), "dropout": c.Classifies(r.set),
 	} {
 		if !matters {
 			delete(settings, name)

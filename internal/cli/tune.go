@@ -2,7 +2,9 @@ package cli
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
+	"io"
 	"maps"
 	"strings"
 
@@ -42,7 +44,7 @@ validation rows. A training flag that you give is fixed and not searched.
 		g.whole("finalists", fmt.Sprint(d.Finalists), "train the best `N` again from a fresh seed, and score them with more care"),
 		g.whole("ais-chains", fmt.Sprint(d.AISChains), "`N` AIS chains to score each candidate"),
 		g.whole("ais-steps", fmt.Sprint(d.AISSteps), "`N` AIS steps to score each candidate"),
-	}, trainingFlags(models.IRBM, "up to 10"), runFlags(), computeFlags())
+	}, trainingFlags(models.IRBM, "up to 10"), runFlags(), coordinatorFlags(), computeFlags())
 }
 
 func newTrial(c tune.Config, t metaheur.Trial) report.Trial {
@@ -68,9 +70,12 @@ func runTune(in *invocation) error {
 	if err != nil {
 		return usage(err)
 	}
-	return in.inFolder(settings, func(f folder) error {
-		r.announce(f)
-		found, err := r.search(f, c)
+	return r.inFolder(settings, func(f folder) error {
+		var found tune.Result
+		err := r.withEvaluator(f, r.backend, func(e tune.Evaluator) (err error) {
+			found, err = r.search(f, e, c)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -88,16 +93,16 @@ func runTune(in *invocation) error {
 	})
 }
 
-func (r *run) search(f folder, c tune.Config) (found tune.Result, err error) {
+func (r *run) search(f folder, e tune.Evaluator, c tune.Config) (found tune.Result, err error) {
 	r.note("searching by %s in %d trials, search-epochs=%d: %s", c.Method, c.Trials, c.SearchEpochs, strings.Join(formatRanges(c.Ranges, 4), " "))
-	err = f.journal(trialsFile, func(add func(any) error) error {
+	err = f.lines(trialsFile, func(w io.Writer) error {
 		bar := r.progress("searching")
 		defer bar.close()
-		found, err = tune.Search(r.Context.Context, r.backend, r.set, c, func(t metaheur.Trial) error {
+		found, err = tune.SearchOn(r.Context.Context, e, r.set, c, func(t metaheur.Trial) error {
 			shown := newTrial(c, t)
 			fmt.Fprintf(bar, "trial %d/%d: %s: %s\n", t.ID, c.Trials, describe(shown.Params), outcome(t, c.Objective))
 			bar.advance(t.ID, c.Trials)
-			return add(shown)
+			return json.NewEncoder(w).Encode(shown)
 		})
 		return err
 	})

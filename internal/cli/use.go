@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -30,7 +31,8 @@ func transformCommand() *cli.Command {
 func reconstructCommand() *cli.Command {
 	return command(&cli.Command{
 		Name: "reconstruct", Usage: "Reconstructions and their RMSE", ArgsUsage: "MODEL",
-		Description: `Passes each row up to its features and down again, and writes the probability of each column.
+		Description: `Passes each row up to its features and down again, and writes the probability of each binary
+column, the likeliest category, and the mean of a real column.
 
   harmonium reconstruct runs/train-1 --out digits.png`,
 	}, runReconstruct, dataFlags(), rowFlags(".csv, .tsv, .npy or .png"), computeFlags())
@@ -43,58 +45,88 @@ func predictCommand() *cli.Command {
 and gives the share that is wrong if the rows have labels.
 
   harmonium predict runs/train-1 --data new-rows.csv --out classes.csv`,
-	}, runPredict, dataFlags(), rowFlags(".csv or .tsv"), computeFlags())
+	}, runPredict, dataFlags(), rowFlags(".csv, .tsv or .npy"), computeFlags())
 }
 
 // written is the result of a command that writes a line for each row.
 type written struct {
 	scored
-	Out     string   `json:"out,omitempty"`
-	RMSE    *float64 `json:"rmse,omitempty"`
-	Error   *float64 `json:"error,omitempty"`
-	Classes []string `json:"classes,omitempty"` // if no file holds them
+	Out   string   `json:"out,omitempty"`
+	RMSE  *float64 `json:"rmse,omitempty"`
+	Error *float64 `json:"error,omitempty"`
+	// These are here if no file holds them.
+	Classes       []string  `json:"classes,omitempty"`
+	LogLikelihood []float64 `json:"log_likelihood,omitempty"`
+	FreeEnergy    []float64 `json:"free_energy,omitempty"`
+	// Of score.
+	LogZ     *float64 `json:"ln_z,omitempty"`
+	Reliable *bool    `json:"reliable,omitempty"`
 }
 
-// emit sends rows to the file of --out or, unless JSON is wanted, to standard output. In that case the
-// summary goes to standard error.
-func (in *invocation) emit(result written, summary string, check func(name string) error, write func(w io.Writer, name string) error) error {
+func (in *invocation) toFile() bool { return in.String("out") != "" && in.String("out") != "-" }
+
+// needsFile refuses --json for rows that JSON has no place for.
+func (in *invocation) needsFile() error {
+	if in.Bool("json") && !in.toFile() {
+		return usagef("with --json, the rows need a file: give --out")
+	}
+	return nil
+}
+
+// emit has write send rows to the file of --out or, unless JSON is wanted, to standard output. In that case the
+// summary goes to standard error. write completes the result.
+func (in *invocation) emit(x input, o data.Output, write func(*data.Writer, *written) (summary string, err error)) error {
 	out, err := in.outFile()
-	if err := cmp.Or(usage(check(out)), err); err != nil {
+	if err := cmp.Or(usage(data.CheckOutput(out, o.Schema)), err); err != nil {
 		return err
 	}
-	switch result.Out = out; {
-	case out != "":
-		if err := writeFile(out, func(w io.Writer) error { return write(w, out) }); err != nil {
-			return err
+	result, summary := written{scored: x.scored(), Out: out}, ""
+	o.From, o.Rows = x.rows(), cmp.Or(o.Rows, result.Rows)
+	o.Schema.ID = x.set.Schema.ID
+	content := func(w io.Writer) error {
+		rows, err := data.NewWriter(w, out, o)
+		if err == nil {
+			summary, err = write(rows, &result)
 		}
-		return in.print(result, summary+fmt.Sprintf("Wrote %d rows to %s\n", result.Rows, out))
-	case in.Bool("json"):
-		return in.print(result, "")
-	}
-	fmt.Fprint(in.App.ErrWriter, summary)
-	return write(in.App.Writer, "")
-}
-
-func (in *invocation) emitNumbers(x input, result written, summary string, columns data.Schema, f func(models.Nets, graph.Tensor) graph.Tensor) error {
-	return in.emit(result, summary, func(name string) error { return data.CheckOutput(name, columns) }, func(w io.Writer, name string) error {
-		out, err := data.NewNumberWriter(w, name, result.Rows, columns)
 		if err != nil {
 			return err
 		}
-		err = x.stack.MapRows(in.Context.Context, x.backend, x.rows(), 0, f, func(batch graph.Matrix) {
-			for r := range batch.Rows {
-				out.Write(batch.Slice(r, 1).Floats)
-			}
-		})
-		return cmp.Or(err, out.Flush())
-	})
+		return rows.Flush()
+	}
+	switch {
+	case out != "":
+		err = replaceFile(out, false, content)
+	case in.Bool("json"):
+		err = content(io.Discard)
+	default:
+		err = content(in.App.Writer)
+		fmt.Fprint(in.App.ErrWriter, summary)
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	return in.print(result, summary+fmt.Sprintf("Wrote %d rows to %s\n", o.Rows, out))
+}
+
+// inTurn returns a function that writes batches, with so many lines for each row of the input.
+func inTurn(w *data.Writer, lines int) func(graph.Matrix) {
+	done := 0
+	return func(batch graph.Matrix) {
+		units := graph.NewMatrix(graph.Shape{Rows: 1, Cols: batch.Cols}, graph.Real)
+		for r := range batch.Rows {
+			units.CopyFrom(batch.Slice(r, 1))
+			w.Write(done/lines, units.Floats)
+			done++
+		}
+	}
 }
 
 func runTransform(in *invocation) error {
-	if out := in.String("out"); in.Bool("json") && (out == "" || out == "-") {
-		return usagef("with --json, the features need a file: give --out")
+	if err := in.needsFile(); err != nil {
+		return err
 	}
-	x, err := in.openInput()
+	x, err := in.openInput(true)
 	if err != nil {
 		return err
 	}
@@ -102,40 +134,53 @@ func runTransform(in *invocation) error {
 	for j := range columns.Columns {
 		columns.Names = append(columns.Names, fmt.Sprint("h", j+1))
 	}
-	return in.emitNumbers(x, written{scored: x.scored()}, "", columns, models.Nets.Features)
+	return in.emit(x, data.Output{Schema: columns, View: data.Means}, func(w *data.Writer, _ *written) (string, error) {
+		return "", x.stack.MapRows(in.Context.Context, x.backend, x.rows(), in.seed(), models.Nets.Features, inTurn(w, 1))
+	})
 }
 
 func runReconstruct(in *invocation) error {
-	x, err := in.openInput()
+	x, err := in.openInput(true)
 	if err != nil {
 		return err
 	}
-	r := &reconstruction{scored: x.scored()}
-	if r.RMSE, err = infer.StackRMSE(in.Context.Context, x.backend, x.stack, x.rows()); err != nil {
-		return err
-	}
-	return in.emitNumbers(x, written{scored: r.scored, RMSE: &r.RMSE}, r.String(), x.stack.Bottom().Schema, models.Nets.Reconstruction)
+	return in.emit(x, data.Output{Schema: x.set.Schema, View: data.Means}, func(w *data.Writer, result *written) (string, error) {
+		var misses infer.Misses
+		write := inTurn(w, 1)
+		err := x.stack.MapRows(in.Context.Context, x.backend, x.rows(), in.seed(), models.Nets.Reconstruction, func(batch graph.Matrix) {
+			misses.Add(x.rows(), batch)
+			write(batch)
+		})
+		result.RMSE = new(misses.RMSE())
+		return (&reconstruction{result.scored, *result.RMSE}).String(), err
+	})
 }
 
 func runPredict(in *invocation) error {
-	x, err := in.openInput()
+	x, err := in.openInput(true)
 	if err != nil {
 		return err
 	}
 	if x.stack.Classifier == nil {
 		return fmt.Errorf("%s is no classifier: train one with --model dbn --label COLUMN", in.Args().First())
 	}
-	p, err := infer.Predict(in.Context.Context, x.backend, x.stack.Classifier, x.rows())
-	if err != nil {
-		return err
-	}
-	result, summary := written{scored: x.scored()}, ""
-	if x.rows().Labelled() {
+	classes := x.stack.Classifier.Classes
+	columns := data.Schema{Columns: 2, Names: []string{"class", "probability"}, Types: []data.Column{{Type: data.Categorical, Categories: classes}, {Type: data.Binary}}}
+	return in.emit(x, data.Output{Schema: columns, View: data.Means}, func(w *data.Writer, result *written) (string, error) {
+		p, err := infer.Predict(in.Context.Context, x.backend, x.stack.Classifier, x.rows())
+		units := make([]float32, len(classes)+1)
+		for r, class := range p.Classes {
+			clear(units)
+			units[slices.Index(classes, class)], units[len(classes)] = 1, p.Probabilities[r]
+			w.Write(r, units)
+		}
+		if !in.toFile() {
+			result.Classes = p.Classes
+		}
+		if err != nil || !x.rows().Labelled() {
+			return "", err
+		}
 		result.Error = new(p.ErrorRate(x.rows()))
-		summary = (&classification{result.scored, *result.Error}).String()
-	}
-	if out := in.String("out"); out == "" || out == "-" {
-		result.Classes = p.Classes
-	}
-	return in.emit(result, summary, data.CheckClassOutput, func(w io.Writer, name string) error { return data.WriteClasses(w, name, p.Classes, p.Probabilities) })
+		return (&classification{result.scored, *result.Error}).String(), nil
+	})
 }

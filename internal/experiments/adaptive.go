@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/report"
 	"github.com/harmonium/harmonium/models"
 	"github.com/harmonium/harmonium/models/train"
+	"github.com/harmonium/harmonium/models/tune"
 	"github.com/harmonium/harmonium/optim"
 )
 
@@ -68,7 +68,7 @@ func adaptiveJobs(run int) (jobs []adaptiveJob) {
 func (a *adaptive) config(job adaptiveJob, seed uint64) train.Config {
 	c := train.Config{
 		Model: models.RBM, Hidden: adaptiveHidden, Rule: train.CD, K: 1, Batch: adaptiveRows, Epochs: a.epochs, TrackError: true, Seed: graph.Derive(seed, "run", job.Run),
-		Config: optim.Config{Optimizer: optim.SGD, Rate: job.Rate, Momentum: job.Momentum, Schedule: optim.Constant, Up: 1.2, Down: 0.8, Floor: train.FullBatchFloor},
+		Config: optim.Config{Optimizer: optim.SGD, Rate: job.Rate, Momentum: job.Momentum, Schedule: optim.Constant, Up: 1.2, Down: 0.8, Floor: train.FullBatchFloor, Ceiling: train.FullBatchCeiling},
 	}
 	if job.Rate == 0 {
 		c.Optimizer, c.Rate = optim.Adaptive, firstStep
@@ -81,43 +81,35 @@ func (a *adaptive) stops() []int {
 	return append(slices.DeleteFunc([]int{10, 30, 100, 300}, func(n int) bool { return n >= a.epochs }), a.epochs)
 }
 
-func (a *adaptive) Run(ctx context.Context, b graph.Backend, journal string, seed uint64, progress func(done, total int)) error {
-	digits, err := data.Load(ctx, data.Source{Data: "mnist-sample"})
+func (a *adaptive) Run(ctx context.Context, l Lab) error {
+	set, err := data.Load(ctx, data.Source{Data: "mnist-sample"})
 	if err != nil {
 		return err
 	}
-	first := make([]int, adaptiveRows)
-	for i := range first {
-		first[i] = i
-	}
-	set := &data.Set{Schema: digits.Schema, Train: digits.Train.Select(first)}
-	return runJobs(ctx, journal, allJobs(a.runs, adaptiveJobs), b.Slots(), func(ctx context.Context, job adaptiveJob) (r adaptiveResult, err error) {
-		b, done := b.Share()
-		defer done()
-		c, start := a.config(job, seed), time.Now()
-		fitted, err := train.Fit(ctx, b, set, c, train.Observer{Epoch: func(e train.Epoch) error {
-			r.RMSE = append(r.RMSE, float32(e.RMSE))
-			return nil
-		}})
-		if r.Seconds = time.Since(start).Seconds(); err == nil && job.Run == 1 && job.Momentum == paperValues()[0] {
-			r.Picture, err = a.picture(ctx, b, set, c, fitted.Stack)
+	set.Train = set.Train.Slice(0, adaptiveRows)
+	return runJobs(ctx, l, a.runs, adaptiveJobs, func(ctx context.Context, job adaptiveJob) (adaptiveResult, error) {
+		whole := tune.Job{Train: a.config(job, l.Seed), Keep: job.Run == 1 && job.Momentum == paperValues()[0]}
+		o, last, err := l.train(ctx, set, whole)
+		r := adaptiveResult{RMSE: o.RMSE, Seconds: o.Seconds}
+		if err == nil && whole.Keep {
+			r.Picture, err = a.picture(ctx, l, set, whole, last)
 		}
 		return r, err
-	}, progress)
+	})
 }
 
 // picture trains again up to each earlier stop. At a constant rate, that retraces the whole training.
-func (a *adaptive) picture(ctx context.Context, b graph.Backend, set *data.Set, c train.Config, last *models.Stack) ([]byte, error) {
+func (a *adaptive) picture(ctx context.Context, l Lab, set *data.Set, job tune.Job, last *models.Stack) ([]byte, error) {
 	var stacks []*models.Stack
-	for _, c.Epochs = range a.stops()[:len(a.stops())-1] {
-		fitted, err := train.Fit(ctx, b, set, c, train.Observer{})
+	for _, job.Train.Epochs = range a.stops()[:len(a.stops())-1] {
+		_, s, err := l.train(ctx, set, job)
 		if err != nil {
 			return nil, err
 		}
-		stacks = append(stacks, fitted.Stack)
+		stacks = append(stacks, s)
 	}
 	const digits = 10
-	rows, err := report.Reconstructions(ctx, b, set.Train.Spread(digits), append(stacks, last)...)
+	rows, err := report.Reconstructions(ctx, l.Backend, set.Train.Spread(digits), append(stacks, last)...)
 	if err != nil {
 		return nil, err
 	}

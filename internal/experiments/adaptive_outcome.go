@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/harmonium/harmonium/internal/journal"
 	"github.com/harmonium/harmonium/internal/report"
 )
 
@@ -23,8 +24,8 @@ func (c curve) name() string {
 	return fmt.Sprint("rate ", c.rate)
 }
 
-func (a *adaptive) Outcome(journal string) (Outcome, error) {
-	done, runs, err := wholeRuns[adaptiveJob, adaptiveResult](journal, a.runs, adaptiveJobs)
+func (a *adaptive) Outcome(j *journal.Journal) (Outcome, error) {
+	done, runs, err := wholeRuns[adaptiveJob, adaptiveResult](j, a.runs, adaptiveJobs)
 	if err != nil {
 		return Outcome{}, err
 	}

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/harmonium/harmonium/graph"
+	"github.com/harmonium/harmonium/internal/journal"
 	"github.com/harmonium/harmonium/internal/report"
 )
 
@@ -28,10 +28,10 @@ type Experiment interface {
 	Validate() error
 	// Cost estimates the whole of it.
 	Cost() string
-	// Run does the jobs that the journal lacks, and tells progress how many are done.
-	Run(ctx context.Context, b graph.Backend, journal string, seed uint64, progress func(done, total int)) error
+	// Run does the jobs that the journal lacks.
+	Run(ctx context.Context, l Lab) error
 	// Outcome sums up the runs for which every job is in the journal.
-	Outcome(journal string) (Outcome, error)
+	Outcome(j *journal.Journal) (Outcome, error)
 }
 
 // Outcome is an experiment's figures: for people, and as one record for each row of a CSV file.

@@ -1,45 +1,30 @@
 package experiments
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/internal/conformance"
+	"github.com/harmonium/harmonium/internal/journal"
+	"github.com/harmonium/harmonium/models/tune"
 )
 
-func TestAJournalGoesOnWhereItStopped(t *testing.T) {
-	path, calls := filepath.Join(t.TempDir(), "journal"), 0
-	square := func(_ context.Context, n int) (int, error) {
-		if calls++; calls == 3 {
-			return 0, errors.New("stopped")
-		}
-		return n * n, nil
+func writeJournal[Job, Result any](t *testing.T, jobs []Job, result func(Job) Result) *journal.Journal {
+	j, err := journal.Open(filepath.Join(t.TempDir(), "journal"))
+	for _, job := range jobs {
+		conformance.Must(t, errors.Join(err, j.Add(job, result(job))))
 	}
-	jobs, quiet := []int{1, 2, 3, 4}, func(int, int) {}
-	if err := runJobs(t.Context(), path, jobs, 1, square, quiet); err == nil {
-		t.Fatal("no error")
-	}
-	text, err := os.ReadFile(path)
-	conformance.Must(t, errors.Join(err, os.WriteFile(path, append(text, `{"job":3,"res`...), 0o600), runJobs(t.Context(), path, jobs, 1, square, quiet)))
-	if done, _, err := readJournal[int, int](path); err != nil || len(done) != 4 || done[3] != 9 || calls != 5 {
-		t.Errorf("%v after %d calls, %v", done, calls, err)
-	}
+	return j
 }
 
-func writeJournal[Job comparable, Result any](t *testing.T, jobs []Job, result func(Job) Result) string {
-	path := filepath.Join(t.TempDir(), "journal")
-	var text strings.Builder
-	for _, job := range jobs {
-		conformance.Must(t, json.NewEncoder(&text).Encode(entry[Job, Result]{job, result(job)}))
+func allJobs[Job any](runs int, jobsOf func(run int) []Job) (jobs []Job) {
+	for run := range runs {
+		jobs = append(jobs, jobsOf(run+1)...)
 	}
-	conformance.Must(t, os.WriteFile(path, []byte(text.String()), 0o600))
-	return path
+	return jobs
 }
 
 func TestTheBestCellsAreThoseThatWilcoxonCannotTellApart(t *testing.T) {
@@ -85,9 +70,9 @@ func TestGainAndEpochsWorkedOutByHand(t *testing.T) {
 
 func TestASearchOfThePapersProtocol(t *testing.T) {
 	x := &infinite{sets: "mnist-sample", runs: 1, agents: 1, rows: 64, searchEpochs: 1, epochs: 2, evalEvery: 1, aisChains: 2, aisSteps: 2, evalChains: 2, evalSteps: 2}
-	journal := filepath.Join(t.TempDir(), "journal")
-	conformance.Must(t, errors.Join(x.Validate(), x.Run(t.Context(), cpu.New(2), journal, 1, func(int, int) {})))
-	done, _, err := readJournal[infiniteJob, infiniteResult](journal)
+	lab := Lab{Evaluator: tune.Local(cpu.New(2)), Backend: cpu.New(1), Journal: writeJournal[int, int](t, nil, nil), Progress: func(int, int) {}}
+	conformance.Must(t, errors.Join(x.Validate(), x.Run(t.Context(), lab)))
+	done, _, err := wholeRuns[infiniteJob, infiniteResult](lab.Journal, 1, x.jobs)
 	conformance.Must(t, err)
 	// Runs are paired: with one trial, every method tries the same point from the same seed.
 	for job, r := range done {

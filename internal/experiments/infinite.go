@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/harmonium/harmonium/data"
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/internal/report"
 	"github.com/harmonium/harmonium/models"
-	"github.com/harmonium/harmonium/models/likelihood"
 	"github.com/harmonium/harmonium/models/train"
 	"github.com/harmonium/harmonium/models/tune"
 )
@@ -48,7 +48,7 @@ type infiniteJob struct {
 type infiniteResult struct {
 	NLL      float64            `json:"nll"` // of the test rows
 	Reliable bool               `json:"reliable"`
-	Seconds  float64            `json:"seconds"` // of the search
+	Seconds  float64            `json:"seconds"` // of all candidates
 	Params   map[string]float64 `json:"params"`
 	// Updates are those of a candidate, and of the winner.
 	Updates [2]int `json:"updates"`
@@ -127,8 +127,7 @@ func (x *infinite) jobs(run int) (jobs []infiniteJob) {
 	return jobs
 }
 
-// Run takes one search at a time, with its candidates side by side, so that their times can be compared.
-func (x *infinite) Run(ctx context.Context, b graph.Backend, journal string, seed uint64, progress func(done, total int)) error {
+func (x *infinite) Run(ctx context.Context, l Lab) error {
 	sets := map[string]*data.Set{}
 	for _, name := range x.setNames() {
 		set, err := data.Load(ctx, data.Source{Data: name})
@@ -139,42 +138,50 @@ func (x *infinite) Run(ctx context.Context, b graph.Backend, journal string, see
 			set.Train, set.Valid = set.Train.Spread(x.rows), set.Valid.Spread(x.rows)
 		}
 	}
-	return runJobs(ctx, journal, allJobs(x.runs, x.jobs), 1, func(ctx context.Context, job infiniteJob) (infiniteResult, error) {
-		return x.search(ctx, b, sets[job.Set], job, graph.Derive(seed, "run", job.Run))
-	}, progress)
+	return runJobs(ctx, l, x.runs, x.jobs, func(ctx context.Context, job infiniteJob) (infiniteResult, error) {
+		return x.search(ctx, l, sets[job.Set], job)
+	})
 }
 
-func (x *infinite) search(ctx context.Context, b graph.Backend, set *data.Set, job infiniteJob, seed uint64) (r infiniteResult, err error) {
+func (x *infinite) search(ctx context.Context, l Lab, set *data.Set, job infiniteJob) (r infiniteResult, err error) {
 	c := tune.Paper(models.Kind(job.Model), set.Train.Rows(), set.Train.Columns())
 	c.Method, c.Agents, c.Trials = job.Method, x.agents, x.agents*(x.iterations+1)
 	c.SearchEpochs, c.SearchEvalEvery, c.AISChains, c.AISSteps = x.searchEpochs, x.evalEvery, x.aisChains, x.aisSteps
-	c.Train.Rule, c.Train.Seed, c.Train.Epochs = job.Rule, seed, x.epochs
+	c.Train.Rule, c.Train.Seed, c.Train.Epochs = job.Rule, graph.Derive(l.Seed, "run", job.Run), x.epochs
 	c.Train.EvalEvery, c.Train.CheckChains, c.Train.CheckSteps = x.evalEvery, x.aisChains, x.aisSteps
-	start := time.Now()
-	found, err := tune.Search(ctx, b, set, c, nil)
+	timed := &stopwatch{Evaluator: l.Evaluator}
+	found, err := tune.SearchOn(ctx, timed, set, c, nil)
 	if err != nil {
 		return r, err
 	}
-	r.Seconds, r.Params = time.Since(start).Seconds(), found.Best.Params
-	winner, err := train.Fit(ctx, b, set, found.Winner, train.Observer{})
-	if err != nil {
-		return r, err
+	o, winner, err := l.train(ctx, set, tune.Job{Train: found.Winner, Objective: tune.TestNLL, Chains: x.evalChains, Steps: x.evalSteps, Keep: job.Run == 1})
+	r = infiniteResult{
+		NLL: o.Score, Reliable: o.Reliable, Seconds: time.Duration(timed.total.Load()).Seconds(), Params: found.Best.Params,
+		Updates: [2]int{x.searchEpochs * c.Train.Batches(set.Train.Rows()), o.Updates},
 	}
-	r.Updates = [2]int{x.searchEpochs * c.Train.Batches(set.Train.Rows()), winner.Updates}
-	score, err := likelihood.Evaluate(ctx, b, winner.Model, set.Test, likelihood.Options{
-		Method: likelihood.Cheapest, Chains: x.evalChains, Steps: x.evalSteps, Seed: seed, Known: []*data.Table{set.Train},
-	})
-	if r.NLL, r.Reliable = score.NLL, score.Reliable; err != nil || job.Run > 1 {
+	if winner == nil || err != nil {
 		return r, err
 	}
 	const across = 8
-	both, err := report.Reconstructions(ctx, b, set.Test.Spread(across*across/2), winner.Stack)
+	both, err := report.Reconstructions(ctx, l.Backend, set.Test.Spread(across*across/2), winner)
 	if err != nil {
 		return r, err
 	}
 	if r.Reconstructions, err = report.Picture(report.Interleaved(both, across), *set.Schema.Image, across); err != nil {
 		return r, err
 	}
-	r.Filters, err = report.Picture(report.Filters(winner.Model, across*across), *set.Schema.Image, across)
+	r.Filters, err = report.Picture(report.Filters(winner.Bottom(), across*across), *set.Schema.Image, across)
 	return r, err
+}
+
+// stopwatch adds up the times of the jobs that go through it, wherever and whenever they ran.
+type stopwatch struct {
+	tune.Evaluator
+	total atomic.Int64
+}
+
+func (s *stopwatch) Evaluate(ctx context.Context, set *data.Set, job tune.Job) (tune.Outcome, error) {
+	o, err := s.Evaluator.Evaluate(ctx, set, job)
+	s.total.Add(int64(o.Seconds * float64(time.Second)))
+	return o, err
 }

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/harmonium/harmonium/internal/journal"
 	"github.com/harmonium/harmonium/internal/report"
 )
 
@@ -51,8 +52,8 @@ func summarise(done map[infiniteJob]infiniteResult, set string, runs int) (cells
 
 func byNLL(a, b summary) int { return cmp.Compare(a.nll, b.nll) }
 
-func (x *infinite) Outcome(journal string) (Outcome, error) {
-	done, runs, err := wholeRuns[infiniteJob, infiniteResult](journal, x.runs, x.jobs)
+func (x *infinite) Outcome(j *journal.Journal) (Outcome, error) {
+	done, runs, err := wholeRuns[infiniteJob, infiniteResult](j, x.runs, x.jobs)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -109,7 +110,7 @@ func (x *infinite) sections(set string, cells []summary, paper []figures) []repo
 		Text: fmt.Sprintf("Mean ± standard deviation in nats, with the paper's in brackets. %s %s Each NLL is the more cautious of two directions, and %d of the %d are unreliable.", scale, marks, unreliable, runs*len(cells)),
 	}, {
 		Title: names[1] + "minutes for a search on " + set, Table: table(func(f figures) string { return fmt.Sprintf("%.3g", f.minutes) }, false),
-		Text: "The paper's, in brackets, are from a GTX 970 at its own scale. " + scale,
+		Text: "The candidates' times are added up. The paper's, in brackets, are from a GTX 970 at its own scale. " + scale,
 	}, {Title: names[2] + "reconstructions and filters on " + set, Figures: pictures(cells)}}
 }
 
