@@ -15,8 +15,8 @@ lint: $(LINTER)
 	cd graph/cpu/simd/gen && go vet . && $(CURDIR)/$(LINTER) run .
 
 # For example: make bench BENCH="-data mnist -python python3"
-bench:
-	go run ./internal/bench $(BENCH)
+bench: build
+	go run ./internal/bench -program ./harmonium $(BENCH)
 
 generate:
 	go generate ./...

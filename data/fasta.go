@@ -93,7 +93,7 @@ func (t *textReader) sequences() (names []string, sequences [][]byte, err error)
 		if last >= 0 && (len(sequences[last]) != len(sequences[0]) || len(sequences[0]) == 0) {
 			return nil, nil, fmt.Errorf("the sequence %s has %s, and the first has %d; align them first", quote(names[last]), count(len(sequences[last]), "residue"), len(sequences[0]))
 		}
-		if err != nil {
+		if errors.Is(err, io.EOF) {
 			return names, sequences, nil
 		}
 		name, _, _ := bytes.Cut(bytes.TrimSpace(l.text[1:]), []byte(" "))

@@ -36,12 +36,20 @@ func (t *Table) Values(r int, into []float32) {
 		return
 	}
 	row := t.Row(r)
-	for c := range into {
-		into[c] = float32(row[c/64] >> (c % 64) & 1)
+	if len(t.reals) < len(into) {
+		for c := range into {
+			into[c] = float32(row[c/64] >> (c % 64) & 1)
+		}
 	}
-	for _, span := range t.reals {
-		if !t.Missing(r, span.First) {
-			into[span.First] = float32(min(max((*t.number(r, span)-span.Mean)/span.Scale, -mostDeviations), mostDeviations))
+	numbers, complete := t.numbers[r*len(t.reals):], t.Gaps(r) == nil
+	for i := range t.reals {
+		span := &t.reals[i]
+		u := (numbers[i] - span.Mean) / span.Scale
+		if math.Abs(u) > mostDeviations {
+			u = math.Copysign(mostDeviations, u)
+		}
+		if into[span.First] = float32(u); !complete && t.Missing(r, span.First) {
+			into[span.First] = 0
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (w *worker) makeRoomForProducts() {
 		}
 	}
 	rows := len(w.routes)
-	terms := rows*64*max(1, ceilDiv(words, sparseShare)) + simd.ListSlack
+	terms := rows*64*max(2, ceilDiv(words, sparseShare)) + simd.ListSlack
 	w.changes, w.call.Routes = make([]simd.Change, rows*words), w.routes[:]
 	w.call.Lists = simd.Lists{Ends: make([]int32, rows+1), Picks: make([]int32, terms), Factors: make([]int32, terms)}
 }
@@ -138,10 +138,12 @@ func (w *worker) addLists(in *instruction, rows, terms int) {
 	right, block := c.B, 1
 	if terms*sparseShare < rows*in.Args[0].Cols {
 		block = words
+	} else if terms*4 < rows*in.Args[0].Cols {
+		block = 2
 	}
 	c.Rows, c.Depth = rows, words
 	for first := 0; first < words; first += block {
-		c.Cols, c.Changes = block, w.changes[first:]
+		c.Cols, c.Changes = min(block, words-first), w.changes[first:]
 		set.List(c)
 		if first > 0 && c.Ends[rows] == 0 {
 			continue

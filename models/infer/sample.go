@@ -15,7 +15,8 @@ const (
 	DefaultSteps = 2000
 	maxCells     = 1 << 33
 
-	chainsAtOnce, stepsAtOnce = 1024, 64
+	// A program has stretch steps, within which each product can start from the one before.
+	chainsAtOnce, stretch, stretchesAtOnce = 1024, 8, 8
 )
 
 // SampleOptions says what to draw.
@@ -72,7 +73,7 @@ func Stream(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptio
 		return err
 	}
 	defer machine.Close()
-	feed := p.NewFeed(stepsAtOnce)
+	feed, stretches := p.NewFeed(stretchesAtOnce), o.Steps/stretch+1
 	for batch := range batches {
 		rows := min(drawn.Rows, o.rows()-batch*drawn.Rows)
 		for r := 0; given != nil && r < rows; r++ {
@@ -81,15 +82,16 @@ func Stream(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptio
 		for name, value := range given {
 			err = cmp.Or(err, machine.Set(name, value))
 		}
-		// Step 0 is at temperature 0, and so forgets the last batch.
-		for first := 0; first <= o.Steps && err == nil; first += stepsAtOnce {
-			n := min(stepsAtOnce, o.Steps+1-first)
-			for i := range n {
-				feed["t"].Floats[i] = min(2*float32(first+i)/float32(o.Steps), 1)
+		// The steps up to 0 are at temperature 0, and so forget the last batch.
+		for first := 0; first < stretches && err == nil; first += stretchesAtOnce {
+			n := min(stretchesAtOnce, stretches-first)
+			for i := range n * stretch {
+				left := (stretches-first)*stretch - i - 1
+				feed[fmt.Sprint("t", i%stretch)].Floats[i/stretch] = min(2*float32(max(o.Steps-left, 0))/float32(o.Steps), 1)
 			}
 			err = cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: graph.Derive(o.Seed, "sample", batch), Step: uint64(first)}, n, feed))
 			if o.Progress != nil {
-				o.Progress(batch*(o.Steps+1)+first+n, batches*(o.Steps+1))
+				o.Progress(batch*stretches+first+n, batches*stretches)
 			}
 		}
 		if err := cmp.Or(err, machine.Get("v", drawn)); err != nil {
@@ -100,7 +102,7 @@ func Stream(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptio
 	return nil
 }
 
-// chainProgram returns a Gibbs step of so many chains, and room for them and for the states that hold cells fixed.
+// chainProgram returns a stretch of Gibbs steps for so many chains, and room for them and for the states that hold cells fixed.
 func chainProgram(m *models.Model, chains int, fixed *data.Table) (p *graph.Program, drawn graph.Matrix, given graph.Feed) {
 	p = graph.New("sample")
 	net, shape, t := m.Declare(p), graph.Shape{Rows: chains, Cols: m.Visible()}, m.Type()
@@ -109,8 +111,12 @@ func chainProgram(m *models.Model, chains int, fixed *data.Table) (p *graph.Prog
 		given = graph.Feed{models.InputRows: graph.NewMatrix(shape, t), models.InputGaps: graph.NewMatrix(shape, graph.Binary)}
 		net = net.Given(p.State(models.InputRows, shape, t), p.State(models.InputGaps, shape, graph.Binary), t)
 	}
-	v := p.State("v", shape, t)
-	v.Becomes(net.Tempered(p.Input("t", graph.Shape{Rows: 1, Cols: 1}, graph.Real), p.Variable("base", m.Base())).GibbsStep(v))
+	start, base := p.State("v", shape, t), p.Variable("base", m.Base())
+	v := start
+	for i := range stretch {
+		v = net.Tempered(p.Input(fmt.Sprint("t", i), graph.Shape{Rows: 1, Cols: 1}, graph.Real), base).GibbsStep(v)
+	}
+	start.Becomes(v)
 	return p, graph.NewMatrix(shape, t), given
 }
 

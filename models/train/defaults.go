@@ -14,7 +14,10 @@ const mostUpdates, mostEpochs, mostWork = 40000, 1000, 120
 // FullBatchFloor and FullBatchCeiling bound the adaptive step in CD with all rows in one batch. Otherwise its
 // range is far narrower. The noise of small batches keeps most steps at the floor, and persistent chains lag
 // behind the weights, so that a gradient keeps its sign while a step that is too long runs away.
-const FullBatchFloor, FullBatchCeiling = 0.1, 100
+const (
+	FullBatchFloor   = 0.1
+	FullBatchCeiling = 100
+)
 
 // DefaultsFor returns settings that suit the training rows.
 func DefaultsFor(kind models.Kind, rows *data.Table) Config {

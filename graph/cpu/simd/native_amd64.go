@@ -14,7 +14,7 @@ func native() []*Set {
 		sets = append(sets, withAVX2(portable()))
 	}
 	for _, s := range sets {
-		s.Transpose, s.List = transposeVectors, listVectors
+		s.Transpose = transposeVectors
 	}
 	return sets
 }

@@ -83,6 +83,9 @@ func narrowAVX2(c *Call)
 func widenAVX2(c *Call)
 
 //go:noescape
+func listAVX2(c *Call)
+
+//go:noescape
 func sparseAVX2(c *Call)
 
 //go:noescape
@@ -170,6 +173,9 @@ func narrowAVX512(c *Call)
 func widenAVX512(c *Call)
 
 //go:noescape
+func listAVX512(c *Call)
+
+//go:noescape
 func sparseAVX512(c *Call)
 
 //go:noescape
@@ -180,6 +186,3 @@ func denseAVX512(c *Call)
 
 //go:noescape
 func transposeBlocks(c *Call)
-
-//go:noescape
-func listVectors(c *Call)

@@ -32,6 +32,7 @@ func withAVX2(s *Set) *Set {
 	s.Uniform = uniformAVX2
 	s.Narrow = narrowAVX2
 	s.Widen = widenAVX2
+	s.List = listAVX2
 	s.Sparse = sparseAVX2
 	s.SparseShorts = sparseShortsAVX2
 	s.Dense = denseAVX2
@@ -66,6 +67,7 @@ func withAVX512(s *Set) *Set {
 	s.Uniform = uniformAVX512
 	s.Narrow = narrowAVX512
 	s.Widen = widenAVX512
+	s.List = listAVX512
 	s.Sparse = sparseAVX512
 	s.SparseShorts = sparseShortsAVX512
 	s.Dense = denseAVX512

@@ -41,10 +41,13 @@ type Lists struct {
 }
 
 // The factors 1 and −1, in both halves of a word.
-const Plus, Minus = 1<<16 | 1, -1
+const (
+	Plus  = 1<<16 | 1
+	Minus = -1
+)
 
 // ListSlack is the room that List needs after the last term.
-const ListSlack = 8
+const ListSlack = 16
 
 // Call holds the arguments of a routine. Rows and Cols are at least 1.
 type Call struct {

@@ -28,6 +28,7 @@ func main() {
 		s.rowwise()
 		s.uniform()
 		s.shorts()
+		s.list()
 		s.sparse()
 		s.dense()
 		sets += fmt.Sprintf("\nfunc with%s(s *Set) *Set {\ns.Name, s.Panel, s.DensePanel = %q, %d, %d\n", s.name, strings.ToLower(s.name), s.panel*group, s.denseGroups()*group)
@@ -37,7 +38,6 @@ func main() {
 		sets += "return s\n}\n"
 	}
 	avx2.transpose()
-	avx2.list()
 	Generate()
 
 	source, err := format.Source([]byte(sets))

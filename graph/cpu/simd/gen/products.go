@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math"
 	"math/bits"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -30,34 +31,22 @@ func (s *isa) lists() (ends, picks, factors Register) {
 	return part("Ends"), part("Picks"), part("Factors")
 }
 
-// list looks up where the set bits of each byte are, stores eight terms, and keeps as many as there
-// are bits. No branch depends on the data.
+// list stores a whole vector of terms for each few bits, and keeps as many as differ. No branch depends on the data.
 func (s *isa) list() {
-	s.function("listVectors", func() {
+	s.routine("List", func() {
 		ends, picks, factors := s.lists()
-		changes, n, places := Load(s.call.Field("Changes").Base(), GP64()), GP64(), GP64()
-		LEAQ(s.table(2*256, func(i int) (packed uint32) {
-			rest := uint8(i / 2)
-			for range 4 + i%2*4 {
-				packed = packed>>8 | uint32(bits.TrailingZeros8(rest))<<24
-				rest &= rest - 1
-			}
-			return packed
-		}), places)
+		changes, n, terms := Load(s.call.Field("Changes").Base(), GP64()), GP64(), s.terms()
 		XORQ(n, n)
-		zero, plusOne, eight := s.zero(), s.load(s.word(simd.Plus)), s.load(s.word(8))
 		repeat("row", s.field("Rows"), func() {
 			first, change := s.zero(), GP64()
 			MOVQ(changes, change)
 			repeat("word", s.field("Cols"), func() {
-				for i := range 8 {
+				for i := 0; i < 8; i += s.lanes / 8 {
 					differ := GP64()
-					MOVBQZX(Mem{Base: change, Disp: 8 + i}, differ)
-					place := s.do(VPMOVZXBD, Mem{Base: places, Index: differ, Scale: 8})
-					VMOVUPS(s.do(VPADDD, first, place), Mem{Base: picks, Index: n, Scale: 4})
-					come := s.do(VPSLLD, U8(31), s.do(VPSRLVD, place, s.do(VPBROADCASTB, Mem{Base: change, Disp: i})))
-					VMOVUPS(s.do(VORPS, plusOne, s.do(VPCMPEQD, zero, come)), Mem{Base: factors, Index: n, Scale: 4})
-					VPADDD(eight, first, first)
+					places, signs := terms(Mem{Base: change, Disp: i}, differ)
+					VMOVUPS(s.do(VPADDD, first, places), Mem{Base: picks, Index: n, Scale: 4})
+					VMOVUPS(signs, Mem{Base: factors, Index: n, Scale: 4})
+					VPADDD(s.word(uint32(s.lanes)), first, first)
 					POPCNTQ(differ, differ)
 					ADDQ(differ, n)
 				}
@@ -70,6 +59,38 @@ func (s *isa) list() {
 			ADDQ(skip, changes)
 		})
 	})
+}
+
+// terms returns the emitter that loads the bits which differ in a part of a Change, and moves their places and
+// factors to the front of two vectors. AVX2 has no instruction for that, and looks the places up.
+func (s *isa) terms() func(part Mem, differ GPVirtual) (places, factors VecVirtual) {
+	if s.lanes == 16 {
+		lanes := s.load(s.lanesOf(func(lane int) int { return lane }))
+		return func(part Mem, differ GPVirtual) (places, factors VecVirtual) {
+			MOVWQZX(part.Offset(8), differ)
+			KMOVW(part.Offset(8), K1)
+			KMOVW(part, K2)
+			places, factors = s.vector(), s.vector()
+			VPCOMPRESSD_Z(lanes, K1, places)
+			VPCOMPRESSD_Z(s.do(VPBLENDMD, s.word(simd.Plus), s.word(math.MaxUint32), K2), K1, factors)
+			return places, factors
+		}
+	}
+	table, zero := GP64(), s.zero()
+	LEAQ(s.table(2*256, func(i int) (packed uint32) {
+		rest := uint8(i / 2)
+		for range 4 + i%2*4 {
+			packed = packed>>8 | uint32(bits.TrailingZeros8(rest))<<24
+			rest &= rest - 1
+		}
+		return packed
+	}), table)
+	return func(part Mem, differ GPVirtual) (places, factors VecVirtual) {
+		MOVBQZX(part.Offset(8), differ)
+		places = s.do(VPMOVZXBD, Mem{Base: table, Index: differ, Scale: 8})
+		come := s.do(VPSLLD, U8(31), s.do(VPSRLVD, places, s.do(VPBROADCASTB, part)))
+		return places, s.do(VORPS, s.word(simd.Plus), s.do(VPCMPEQD, zero, come))
+	}
 }
 
 func (s *isa) sparse() {

@@ -10,7 +10,7 @@ import (
 	"github.com/harmonium/harmonium/graph"
 )
 
-// uniform emits Philox for two vectors of blocks at a time, as one alone would wait for its multiplications.
+// uniform emits Philox for as many vectors of blocks as the registers hold, as one alone would wait for its multiplications.
 // Each word sits in the low half of a 64-bit lane, where those want it; the high halves are ignored.
 func (s *isa) uniform() {
 	s.routine("Uniform", func() {
@@ -20,7 +20,7 @@ func (s *isa) uniform() {
 			out, n := rows[0], s.groups()
 			VMOVUPS(s.lanesOf(func(lane int) int { return lane / 2 }), block)
 			Label("groups")
-			states := make([][4]VecVirtual, 2)
+			states := make([][4]VecVirtual, s.lanes/4)
 			for i := range states {
 				states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, counter(2)), s.do(VPBROADCASTD, counter(3))}
 				VPADDD(s.word(uint32(s.lanes/2)), block, block)
