@@ -1,6 +1,9 @@
 LINTER := bin/golangci-lint
 
-.PHONY: build test lint bench generate
+VERSION ?= $(shell git describe --tags --always --dirty)
+PLATFORMS := $(foreach os,linux darwin windows,$(os)-amd64 $(os)-arm64)
+
+.PHONY: build test lint bench generate dist
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o harmonium .
@@ -17,6 +20,23 @@ lint: $(LINTER)
 # For example: make bench BENCH="-data mnist -python python3"
 bench: build
 	go run ./internal/bench -program ./harmonium $(BENCH)
+
+# An archive for each platform, and their checksums. Packing needs tar, zip and shasum.
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+	  name=harmonium-$(VERSION)-$$platform; \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 go build -trimpath -o dist/$$name/ \
+	    -ldflags '-s -w' .; \
+	  cp -R README.md CHANGELOG.md docs dist/$$name/; \
+	  cp data/mnist-sample/CREDIT.md dist/$$name/; \
+	  case $$platform in \
+	    windows-*) (cd dist && zip -qr $$name.zip $$name);; \
+	    *) tar -C dist -czf dist/$$name.tar.gz $$name;; \
+	  esac; \
+	  rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 harmonium-* > SHA256SUMS
 
 generate:
 	go generate ./...

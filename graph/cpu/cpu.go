@@ -5,6 +5,7 @@ package cpu
 import (
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu/simd"
@@ -16,7 +17,8 @@ type Backend struct {
 	set     *simd.Set
 	threads int
 	// jobs counts the shares that have been handed out and are not done.
-	jobs *atomic.Int64
+	jobs  atomic.Int64
+	crowd crowd
 }
 
 // New returns a back end on the fastest instruction set. If threads is 0 it uses every core.
@@ -29,7 +31,7 @@ func All(threads int) []*Backend {
 	}
 	var all []*Backend
 	for _, set := range simd.Sets() {
-		all = append(all, &Backend{set, threads, new(atomic.Int64)})
+		all = append(all, &Backend{set: set, threads: threads})
 	}
 	return all
 }
@@ -47,7 +49,9 @@ func (b *Backend) Share() (graph.Backend, func()) {
 }
 
 // available is how many threads one machine may use now.
-func (b *Backend) available() int { return max(1, b.threads/max(1, int(b.jobs.Load()))) }
+func (b *Backend) available() int {
+	return max(1, min(b.threads, b.crowd.cores(time.Now()))/max(1, int(b.jobs.Load())))
+}
 
 // machine is a plan bound to memory and routines.
 type machine struct {

@@ -4,16 +4,19 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // team is a machine's threads. Stages last microseconds, far less than waking a thread does, so
 // helpers spin between them, and end when the run does. The caller waits for tasks and never for
 // helpers: one that gets no core holds up nothing but the task that it has begun.
 type team struct {
-	workers []*worker // the first is the caller
-	helpers []func()
-	size    int // of the team in this run
-	leaving sync.WaitGroup
+	workers    []*worker // the first is the caller
+	helpers    []func()
+	size       int // of the team in this run
+	leaving    sync.WaitGroup
+	began      time.Time
+	usedBefore time.Duration
 
 	_       [64]byte // keeps what helpers spin on in a cache line of its own
 	current atomic.Pointer[stage]
@@ -36,6 +39,10 @@ func (m *machine) gather(threads int) {
 			s.divide(m.size)
 		}
 	}
+	if m.size > 1 {
+		m.began = time.Now()
+		m.usedBefore, _ = processorTime()
+	}
 	m.current.Store(nil)
 	m.over.Store(false)
 	m.leaving.Add(m.size - 1)
@@ -44,9 +51,14 @@ func (m *machine) gather(threads int) {
 	}
 }
 
-func (t *team) dismiss() {
-	t.over.Store(true)
-	t.leaving.Wait()
+func (m *machine) dismiss() {
+	m.over.Store(true)
+	if m.leaving.Wait(); m.size == 1 {
+		return
+	}
+	if used, known := processorTime(); known {
+		m.backend.crowd.observe(time.Now(), m.size, time.Since(m.began), used-m.usedBefore)
+	}
 }
 
 func (t *team) runStages(stages []*stage) {
