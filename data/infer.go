@@ -147,7 +147,7 @@ func categoryKey(word string) string {
 	if len(word) == 2 && strings.EqualFold(word[:1], word[1:]) && word[0] > '9' {
 		return word
 	}
-	return ClassKey(word)
+	return ClassKey(cmp.Or(strings.TrimRight(word, "."), word))
 }
 
 // categories returns the first spelling of each: numbers by size, and then words in alphabetical order.

@@ -19,6 +19,9 @@ type textReader struct {
 	widthLine int // the line that set the number of columns
 	skipped   int
 	notes     []string
+
+	totals       []int // the first lines that start with a word such as "Total"
+	comma, point place // the first number with a decimal comma, and the first that may have a thousands point
 }
 
 func readText(r io.Reader, u rules) (*Set, error) {
@@ -45,6 +48,12 @@ func readText(r io.Reader, u rules) (*Set, error) {
 	if b.rows == 0 {
 		return nil, errNoRows
 	}
+	if len(t.totals) == 1 && t.totals[0] == b.line && b.rows > 1 && !u.onlyLabels {
+		return nil, fmt.Errorf("line %d looks like a row of totals; remove it, or reword its first cell if it is an example", b.line)
+	}
+	if t.comma.row > 0 && t.point.row > 0 {
+		return nil, fmt.Errorf("%s has a decimal comma, in %s, so the point in %s on %s may mark thousands; write numbers without those", t.comma, quote(t.comma.text), quote(t.point.text), t.point)
+	}
 	if t.skipped > 0 {
 		t.notes = append(t.notes, "skipped "+count(t.skipped, "empty or comment line"))
 	}
@@ -61,7 +70,8 @@ func (t *textReader) readRows(b *builder) error {
 		if err != nil {
 			return err
 		}
-		if b.line = l.number; (len(l.text)+1)/2 == b.width && digits.pack(packed, l.text) || packDecimals(packed, l.text, b.width, t.separator) {
+		if (len(l.text)+1)/2 == b.width && digits.pack(packed, l.text) || packDecimals(packed, l.text, b.width, t.separator) {
+			b.line = l.number
 			b.pushRow(packed)
 		} else {
 			if cells, err = t.record(cells, &l, t.separator); err != nil {
@@ -114,12 +124,29 @@ func (t *textReader) pushRow(b *builder, number int, cells [][]byte) error {
 		return fmt.Errorf("line %d has %s, but line %d has %d; give every row the same columns%s",
 			number, count(filled(cells), "cell"), t.widthLine, b.width, hint)
 	}
+	if b.line = number; len(t.totals) < 2 && slices.Contains([]string{"total", "totals", "grand total", "sum"}, foldName(string(cells[0]))) {
+		t.totals = append(t.totals, number)
+	}
 	for c, cell := range cells[:b.width] {
+		if t.separator == ';' && b.types[c] != unused && b.types[c] != Categorical {
+			t.watchMarks(b, cell)
+		}
 		if err := b.pushText(c, cell, t.separator); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (t *textReader) watchMarks(b *builder, cell []byte) {
+	mark := bytes.IndexAny(cell, ",.")
+	switch {
+	case mark < 1:
+	case cell[mark] == ',' && t.comma.row == 0 && t.kind(cell) == numeral:
+		t.comma = b.here(string(cell))
+	case cell[mark] == '.' && t.point.row == 0 && len(cell) == mark+4 && cell[0] != '0' && t.kind(cell) == numeral:
+		t.point = b.here(string(cell))
+	}
 }
 
 // appendNames appends a line of names, if there are any.

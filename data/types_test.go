@@ -58,7 +58,7 @@ func TestAMixedTableAsPeopleSaveIt(t *testing.T) {
 		"Excel in Europe": "\ufeffPeople;;;\r\n;;;\r\nID;Size;Town;Smoker\r\na;1,5;New York;TRUE\r\nb;-2,25;Oslo;#N/A\r\nc;;OSLO;FALSE\r\nd;3;;FALSE\r\n;;;\r\n",
 		"pandas":          ",id,size,town,smoker\n0,a,1.5,New York,1.0\n1,b,-2.25,Oslo,\n2,c,,Oslo,0.0\n3,d,3.0,,0.0\n",
 		"R":               `"id" "size" "town" "smoker"` + "\n" + `"1" "a" 1.5 "New York" "yes"` + "\n" + `"2" "b" -2.25 "Oslo" NA` + "\n" + `"3" "c" NA "Oslo" "no"` + "\n" + `"4" "d" 3 NA "no"`,
-		"tabs and spins":  gzipped("# note\nid\tsize\ttown\tsmoker\na\t1.5e0\tNew York\t+1\nb\t-2.25\t Oslo\tNone\n\nc\tNaN\toslo\t-1\nd\t3\t?\t-1\n"),
+		"tabs and spins":  gzipped("# note\nid\tsize\ttown\tsmoker\na\t1.5e0\tNew York\t+1\nb\t-2.25\t Oslo.\tNone\n\nc\tNaN\toslo\t-1\nd\t3\t?\t-1\n"),
 	} {
 		set, err := loadString(t, content, Source{ID: "id"})
 		if err != nil || !reflect.DeepEqual(values(set.Train), values(clean.Train)) || !reflect.DeepEqual(set.Train.gaps, clean.Train.gaps) || set.Train.ID(3) != "d" {
@@ -106,10 +106,12 @@ func TestTypesThatAreAmbiguous(t *testing.T) {
 		"a,b\n1.5,x\nabc,x\n":        `line 3, column 1 ("a"): "abc"…--type "a"=categorical`,
 		"n,name,x\n" + names:         `"2" may be an id…--id "n"`,
 		"x,name\n" + strings.NewReplacer(",1.5", "", ",n", ".5,n").Replace(names): `"n0" is one of 9 different texts…--id "name"`,
-		">a\nACG\n>b\nAC\n":            `"b" has 2 residues…align`,
-		"1 1:1\n1 3:1 2:1\n":           `line 2: "2:1"`,
-		"1 1:1\n1 99999999:1\n":        "line 2…limit",
-		npzFile("indptr", "", "a", ""): "sparse",
+		"a,b\nx,1.5\nx,2.5\nTotal,4\n\n":                                          "line 4…totals",
+		"a;b\n1,5;28.271\n":                                                       `"28.271"…thousands`,
+		">a\nACG\n>b\nAC\n":                                                       `"b" has 2 residues…align`,
+		"1 1:1\n1 3:1 2:1\n":                                                      `line 2: "2:1"`,
+		"1 1:1\n1 99999999:1\n":                                                   "line 2…limit",
+		npzFile("indptr", "", "a", ""):                                            "sparse",
 		npzFile("a", npyFile("|u1", "False", "(9999999999, 99)", []uint8{1})): "limit",
 	} {
 		_, err := loadString(t, content, Source{})

@@ -166,6 +166,9 @@ func (in *invocation) checkResumed() error {
 	if now.budget() < before.budget() {
 		return usagef("the run was begun with %d trials or runs, and can only be extended: give at least as many", before.budget())
 	}
+	if in.extends() && before.Settings == nil {
+		return usagef("the run has no %s, so its trials cannot be retraced: leave its budget as it is, or choose another --out", startFile)
+	}
 	if now.Search, now.Finished = cmp.Or(before.Search, now.Search), before.Finished && !in.extends(); now.Finished {
 		return nil
 	}
