@@ -185,7 +185,7 @@ func (p *picker) rest(s *Schema, isNew bool) ([]int, error) {
 	case len(columns) == 0:
 		return nil, errors.New("every column is left out; keep at least one")
 	case isNew:
-		if s.Columns, s.Names = len(columns), pick(p.names, p.width, columns); len(columns) == p.width {
+		if s.Columns, s.Names = len(columns), pick(p.names, picking{rows: columns, all: p.width}); len(columns) == p.width {
 			s.Image = p.image
 		}
 	case len(columns) != s.Columns:

@@ -68,5 +68,6 @@ func (s *Set) carve(fraction float64, seed uint64) {
 	order := rand.New(rand.NewPCG(seed, 0)).Perm(rows)
 	slices.Sort(order[:n])
 	slices.Sort(order[n:])
-	s.Valid, s.Train = s.Train.Select(order[:n]), s.Train.Select(order[n:])
+	s.Valid = s.Train.Select(order[:n])
+	s.Train = s.Train.gather(order[n:], true)
 }

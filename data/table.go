@@ -92,23 +92,31 @@ func (t *Table) Set(r, c int, on bool) {
 }
 
 // Select returns a copy of the given rows, in the given order.
-func (t *Table) Select(rows []int) *Table {
-	out, n := *t, t.rows
-	out.rows, out.stores = len(rows), stores{
-		pick(t.words, n, rows), pick(t.gaps, n, rows), pick(t.levels, n, rows), pick(t.numbers, n, rows),
-		pick(t.labels, n, rows), pick(t.ids, n, rows), pick(t.unseen, n, rows),
-	}
+func (t *Table) Select(rows []int) *Table { return t.gather(rows, false) }
+
+// gather is Select, but rows in rising order can stay in t's own memory, which ruins t.
+func (t *Table) gather(rows []int, inPlace bool) *Table {
+	out, p := *t, picking{rows, t.rows, inPlace}
+	out.rows, out.stores = len(rows), stores{pick(t.words, p), pick(t.gaps, p), pick(t.levels, p), pick(t.numbers, p), pick(t.labels, p), pick(t.ids, p), pick(t.unseen, p)}
 	return &out
 }
 
-// pick copies rows out of a store that has so many in all.
-func pick[T any](store []T, all int, rows []int) []T {
+// picking chooses rows from so many in all.
+type picking struct {
+	rows    []int
+	all     int
+	inPlace bool
+}
+
+func pick[T any](store []T, p picking) []T {
 	if len(store) == 0 {
 		return nil
 	}
-	width := len(store) / all
-	out := make([]T, 0, len(rows)*width)
-	for _, r := range rows {
+	width, out := len(store)/p.all, store[:0]
+	if !p.inPlace {
+		out = make([]T, 0, len(p.rows)*width)
+	}
+	for _, r := range p.rows {
 		out = append(out, store[r*width:][:width]...)
 	}
 	return out

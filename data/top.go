@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -216,11 +217,11 @@ func (t *textReader) classify(first record, rows []record, thresholded bool) (he
 	switch {
 	case h.index && countsFrom(cells[1:], 0) && (h.width > 3 || isIndex(rows, 0)),
 		h.width >= unmistakable && (countsFrom(cells, 0) || countsFrom(cells, 1)),
-		h.width > 2 && countsFrom(cells, 0) && !thresholded:
+		h.width > 2 && countsFrom(cells, 0) && (!thresholded || len(rows) > 0 && !t.allWhole(rows[0])):
 		return h, heading
 	case countsFrom(cells, 0):
 		return h, rowOrNumbers
-	case named, h.width > 3 && countsFrom(cells[1:], 0) && t.kind(cells[0]) == word:
+	case named, hasYears(cells) && (len(rows) == 0 || !hasYears(rows[0].cells)), h.width > 3 && countsFrom(cells[1:], 0) && t.kind(cells[0]) == word:
 		for _, cell := range cells {
 			h.names = append(h.names, parseName(cell))
 		}
@@ -270,6 +271,23 @@ func (t *textReader) recurs(first record, rows []record) bool {
 		}
 	}
 	return again > 0 && 3*again >= len(first.cells)
+}
+
+func (t *textReader) allWhole(r record) bool {
+	return !slices.ContainsFunc(r.cells, func(cell []byte) bool {
+		v, kind := parseCell(cell, t.separator)
+		return kind == word || kind == numeral && v != math.Trunc(v)
+	})
+}
+
+// hasYears recognises names such as country,2020,2021: all from the first year on are the years after it.
+func hasYears(cells [][]byte) bool {
+	for c, cell := range cells {
+		if v, whole := parseWhole(cell); whole {
+			return 1800 < v && v < 2200 && len(cells)-c > 1 && countsFrom(cells[c:], int(v))
+		}
+	}
+	return false
 }
 
 // countsFrom reports whether cells spell first, first+1, and so on.

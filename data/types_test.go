@@ -75,6 +75,7 @@ func TestTypesThatAreInferred(t *testing.T) {
 		"1,NA,0\n1,,1\n0,1,\n#N/A,0,1\n":                                             "1 ? 0 / 1 ? 1 / 0 1 ? / ? 0 1",
 		"a,b\n1,\n0,\n1,1\n":                                                         "1 ? / 0 ? / 1 1",
 		"5.1,3.5,setosa\n4.9,3,virginica\n":                                          "5.1 3.5 setosa / 4.9 3 virginica",
+		"land,2020,2021\nx,1.5,2\nx,3,4\n":                                           "x 1.5 2 / x 3 4",
 		"p;x;s\ne;x;y\np;b;s\n":                                                      "p x s / e x y / p b s",
 		"colour shape\nred round\nblue flat\n":                                       "red round / blue flat",
 		"age,sex\nage 25 to 30,m\nage 31 to 40,f\n":                                  "age 25 to 30 m / age 31 to 40 f",
@@ -119,6 +120,7 @@ func TestTypesThatAreAmbiguous(t *testing.T) {
 	}
 	_, err := loadString(t, "5.1,3.5\n", Source{Types: []string{Binary}})
 	wantError(t, err, `line 1, column 1: "5.1"…--binarize…--type real`)
+	wantCells(t, "0,1,2\n1.5,0,7\n", Source{Types: []string{Real}}, "1.5 0 7")
 	wantCells(t, "zip,n,g\n01234,0,200\n7,3,9\n", Source{Types: []string{"zip=categorical", "2=real"}, Binarize: new(127.0)}, "01234 0 1 / 7 3 0")
 }
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -170,6 +171,11 @@ func (in *invocation) load(source data.Source) (*data.Set, error) {
 	set, err := data.Load(in.Context.Context, source)
 	if err != nil {
 		return nil, err
+	}
+	// Or the collector would let the heap grow to twice its size while loading.
+	const manyCells = 1 << 28
+	if set.Train.Rows()*set.Train.Columns() > manyCells {
+		runtime.GC()
 	}
 	for _, note := range set.Notes {
 		in.note("%s", note)

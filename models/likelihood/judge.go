@@ -23,6 +23,9 @@ const (
 func Budget(m *models.Model) int {
 	const work, perUnit = 78e9, 300 // in weights: a unit costs as much as 300 of them
 	steps := work / float64(m.Visible()*m.Hidden()+perUnit*(m.Visible()+m.Hidden()))
+	if m.Schema.Mixed() { // whose units cost more
+		steps /= 3
+	}
 	return 1000 * int(min(max(steps/1000, 10), 300))
 }
 

@@ -67,7 +67,8 @@ type Config struct {
 	TrackError bool
 	Seed       uint64
 
-	dense, gaps bool // the rows are not bits; some cells are missing
+	dense, gaps bool    // the rows are not bits; some cells are missing
+	extraWork   float64 // of these rows, as a share of that of complete bits
 }
 
 // Batches returns the number of updates in an epoch.

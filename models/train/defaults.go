@@ -30,21 +30,27 @@ func DefaultsFor(kind models.Kind, rows *data.Table) Config {
 			variance += p * (1 - p)
 		}
 	}
-	return defaults(kind, rows.Rows(), rows.Columns(), max(variance, 1e-9))
+	extra := 0.0
+	for i, dearer := range []bool{!rows.Complete(), rows.Schema().Has(data.Categorical), rows.Schema().Has(data.Real)} {
+		if dearer {
+			extra += []float64{0.75, 0.5, 1.5}[i]
+		}
+	}
+	return defaults(kind, rows.Rows(), rows.Columns(), max(variance, 1e-9), extra)
 }
 
 // Defaults is [DefaultsFor] for rows of which only the number and width are known.
 func Defaults(kind models.Kind, rows, columns int) Config {
-	return defaults(kind, rows, columns, float64(columns)/10)
+	return defaults(kind, rows, columns, float64(columns)/10, 0)
 }
 
 // defaults takes the sum of the columns' variances.
-func defaults(kind models.Kind, rows, columns int, variance float64) Config {
+func defaults(kind models.Kind, rows, columns int, variance, extraWork float64) Config {
 	rows, columns = max(rows, 1), max(columns, 1)
 	hidden := min(max(4*columns, 16), 500, models.MaxWeights/columns)
 	c := Config{
 		Model: kind, Hidden: hidden, MaxHidden: hidden, Beta: 1.01, Growth: 4,
-		Rule: PCD, K: 10, Temperatures: 10, Batch: 64, Center: true, Average: 0.2, Seed: 1,
+		Rule: PCD, K: 10, Temperatures: 10, Batch: 64, Center: true, Average: 0.2, Seed: 1, extraWork: extraWork,
 		Config: optim.Config{Optimizer: optim.SGD, Schedule: optim.Linear, Up: 1.2, Down: 0.8, Floor: 1, Ceiling: 4},
 	}
 	if kind == models.DBN {
@@ -91,5 +97,5 @@ func (c Config) Work(columns, updates int) float64 {
 		return total
 	}
 	weights, units, steps := float64(columns*c.Largest()), float64(columns+c.Largest()), float64(c.K*max(c.rungs(), 1))
-	return float64(updates) * (float64(c.Batch)/64*(weights*(steps+4)/1400+units*steps/7) + 30) / 1e6
+	return float64(updates) * (1 + c.extraWork) * (float64(c.Batch)/64*(weights*(steps+4)/1400+units*steps/7) + 30) / 1e6
 }
