@@ -88,8 +88,8 @@ func TestDoubleSeesLargeProductsGoToCuBLAS(t *testing.T) {
 func TestDoubleSeesASearchSpreadOverGPUsWithSharedModules(t *testing.T) {
 	t.Setenv("DOUBLE_GPUS", "2")
 	calls := traced(t, func() { smallSearch(t, open(t)) })
-	// Each of 8 candidates has three machines: it trains, scores rows and enumerates.
-	if calls["stream"] != 24 || calls["launch 0"] == 0 || calls["launch 1"] == 0 || calls["module"] > 4 {
+	// 8 candidates are screened, 3 go on, and 3 are finalists. Each training has three machines: it trains, scores rows and enumerates.
+	if calls["stream"] != 3*14 || calls["launch 0"] == 0 || calls["launch 1"] == 0 || calls["module"] > 4 {
 		t.Error(calls)
 	}
 	if calls["free"] != calls["allocate"] || calls["destroy"] != calls["stream"] {

@@ -40,8 +40,15 @@ func stages(values []*Value) []*Stage {
 		at := place{level[v], v.span()}
 		groups[at] = append(groups[at], v)
 	}
+	// A transpose sweeps the cache, so the other stages of its level first use what the last level left there.
+	sweeps := map[place]int{}
+	for _, v := range values {
+		if v.Op == graph.Transpose {
+			sweeps[place{level[v], v.span()}] = 1
+		}
+	}
 	var out []*Stage
-	for _, at := range slices.SortedFunc(maps.Keys(groups), func(a, b place) int { return cmp.Or(a.level-b.level, a.rows-b.rows) }) {
+	for _, at := range slices.SortedFunc(maps.Keys(groups), func(a, b place) int { return cmp.Or(a.level-b.level, sweeps[a]-sweeps[b], a.rows-b.rows) }) {
 		linkProducts(groups[at])
 		out = append(out, &Stage{Rows: at.rows, Granule: granule(at.rows), Kernels: kernels(groups[at])})
 	}

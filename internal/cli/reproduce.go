@@ -58,7 +58,11 @@ func runReproduce(in *invocation) error {
 	if err != nil {
 		return err
 	}
-	return in.inFolder(settings, b.Name(), "", func(f folder) error {
+	named := "" // sets have their own checksums, so their names will do for one
+	if sets, ok := settings["data"].(*string); ok {
+		named = *sets
+	}
+	return in.inFolder(settings, b.Name(), named, func(f folder) error {
 		in.note("%s; on %s; writing to %s", e.Cost(), b.Name(), f)
 		results, err := journal.Open(f.path(journalFile(name)))
 		if err != nil {

@@ -88,8 +88,10 @@ func (w *worker) join(ctx context.Context) (err error) {
 			w.outcomes, failures[1] = js.KeyValue(ctx, outcomeBucket)
 			w.objects, failures[2] = js.ObjectStore(ctx, objectBucket)
 			if err = cmp.Or(failures[:]...); err == nil {
-				w.accept(w.jobs.CachedInfo().Config.Metadata["version"])
-				return nil
+				if !w.accept(w.jobs.CachedInfo().Config.Metadata["version"]) {
+					w.conn.Close()
+				}
+				return context.Cause(ctx)
 			}
 			err = fmt.Errorf("the server has no search: %w", err)
 		} else if _, away := errors.AsType[*net.OpError](err); !away && !errors.Is(err, nats.ErrNoServers) && !errors.Is(err, io.EOF) {

@@ -55,11 +55,14 @@ func FineProgram(s *models.Stack, c Config, rows int) *graph.Program {
 	for i, n := range nets {
 		p.Section(fmt.Sprint("layer ", i+1))
 		mean := n.Mean(p.Variable(models.Prefix(i)+"base", s.Layers[i].Base())).Named("μ")
-		leaves, n.B = append(leaves, n.W, n.B), n.B.Sub(mean.MatMul(n.W))
+		leaves, v = append(leaves, n.W, n.B), v.Sub(mean)
 		// A dropped input takes its mean. The data's own columns are dropped half as often.
 		if kept := 1 - c.Dropout*min(float64(i+1)/2, 1); kept < 1 {
 			keep := p.Setting(models.Prefix(i)+"kept", kept)
-			v = mean.Add(v.Sub(mean).Mul(keep.Broadcast(v.Shape()).Bernoulli().StopGradient().Div(keep)))
+			v = v.Mul(keep.Broadcast(v.Shape()).Bernoulli().StopGradient().Mul(p.Const(1).Div(keep)))
+		}
+		if n.Kind != models.RBM { // whose penalty needs the plain bias
+			v, n.B = v.Add(mean), n.B.Sub(mean.MatMul(n.W))
 		}
 		if i < len(nets)-1 {
 			v = n.HiddenMeans(v)
