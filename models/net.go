@@ -158,6 +158,13 @@ func (n Net) Tempered(t, base graph.Tensor) Net {
 	return n
 }
 
+// Temperature returns the inverse temperature at a step of the way up. Trained models freeze above 0.9,
+// where their chains need most of the time, so the path slows down as it nears 1.
+func Temperature(step, steps int) float64 {
+	left := 1 - min(max(float64(step)/float64(steps), 0), 1)
+	return 1 - left*left*left
+}
+
 // HiddenInput returns x = vW + b.
 func (n Net) HiddenInput(v graph.Tensor) graph.Tensor {
 	x := n.feed(v).MatMul(n.W).Add(n.B)

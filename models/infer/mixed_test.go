@@ -2,6 +2,7 @@ package infer_test
 
 import (
 	"math"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -80,5 +81,23 @@ func TestASampleOfARealColumnIsNotItsMean(t *testing.T) {
 	}
 	if mean, variance := stat.MeanVariance(cells, nil); math.Abs(mean-7) > 0.04 || math.Abs(variance-4) > 0.1 || math.Abs(stat.ExKurtosis(cells, nil)) > 0.1 {
 		t.Errorf("mean %g, variance %g, excess kurtosis %g", mean, variance, stat.ExKurtosis(cells, nil))
+	}
+}
+
+func TestANarrowModeGetsItsShareOfSamples(t *testing.T) {
+	// With h = 0 the columns are fair coins, and with h = 1 nearly all are 1. Both have the same weight.
+	const columns, weight = 24, 5
+	m := models.New(models.RBM, columns, 1, 0)
+	m.W.Floats, m.B.Floats[0] = slices.Repeat([]float32{weight}, columns), float32(columns*(math.Ln2-math.Log1p(math.Exp(weight))))
+	rows, err := infer.Sample(t.Context(), cpu.New(1), m, infer.SampleOptions{Count: 4000, Steps: 1000})
+	conformance.Must(t, err)
+	narrow := 0.0
+	for r := range rows.Rows() {
+		if bits.OnesCount64(rows.Row(r)[0]) > 21 {
+			narrow += 1.0 / 4000
+		}
+	}
+	if math.Abs(narrow-0.5) > 0.04 {
+		t.Errorf("the narrow mode has %.3f of the samples", narrow)
 	}
 }

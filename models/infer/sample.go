@@ -15,8 +15,7 @@ const (
 	DefaultSteps = 2000
 	maxCells     = 1 << 33
 
-	// A program has stretch steps, within which each product can start from the one before.
-	chainsAtOnce, stretch, stretchesAtOnce = 1024, 8, 8
+	chainsAtOnce = 1024
 )
 
 // SampleOptions says what to draw.
@@ -29,8 +28,8 @@ type SampleOptions struct {
 	Progress func(done, total int)
 }
 
-// Sample draws independent rows, each from its own Gibbs chain. A chain cools from independent
-// columns to the model over the first half of its steps, so that it is not caught near its start.
+// Sample draws rows, each from its own Gibbs chain. A chain cools from independent columns to the model
+// over the first three quarters of its steps, so that it is not caught near its start.
 func Sample(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptions) (*data.Table, error) {
 	if err := cmp.Or(m.Validate(), checkCount(o.rows(), m)); err != nil {
 		return nil, err
@@ -67,57 +66,26 @@ func Stream(ctx context.Context, b graph.Backend, m *models.Model, o SampleOptio
 		return err
 	}
 	batches := (o.rows() + chainsAtOnce - 1) / chainsAtOnce
-	p, drawn, given := chainProgram(m, (o.rows()+batches-1)/batches, o.Given)
-	machine, err := b.Compile(p)
+	c, err := newChains(b, m, (o.rows()+batches-1)/batches, o.Given)
 	if err != nil {
 		return err
 	}
-	defer machine.Close()
-	feed, stretches := p.NewFeed(stretchesAtOnce), o.Steps/stretch+1
+	defer c.machine.Close()
 	for batch := range batches {
-		rows := min(drawn.Rows, o.rows()-batch*drawn.Rows)
-		for r := 0; given != nil && r < rows; r++ {
-			models.Fill(given, r, o.Given, (batch*drawn.Rows+r)/o.Count)
+		rows := min(c.rows.Rows, o.rows()-batch*c.rows.Rows)
+		for r := 0; o.Given != nil && r < c.rows.Rows; r++ {
+			models.Fill(c.given, r, o.Given, (batch*c.rows.Rows+r%rows)/o.Count)
 		}
-		for name, value := range given {
-			err = cmp.Or(err, machine.Set(name, value))
-		}
-		// The steps up to 0 are at temperature 0, and so forget the last batch.
-		for first := 0; first < stretches && err == nil; first += stretchesAtOnce {
-			n := min(stretchesAtOnce, stretches-first)
-			for i := range n * stretch {
-				left := (stretches-first)*stretch - i - 1
-				feed[fmt.Sprint("t", i%stretch)].Floats[i/stretch] = min(2*float32(max(o.Steps-left, 0))/float32(o.Steps), 1)
-			}
-			err = cmp.Or(ctx.Err(), machine.Run(graph.Clock{Seed: graph.Derive(o.Seed, "sample", batch), Step: uint64(first)}, n, feed))
+		if err := c.run(ctx, graph.Derive(o.Seed, "sample", batch), o.Steps, func(done, total int) {
 			if o.Progress != nil {
-				o.Progress(batch*stretches+first+n, batches*stretches)
+				o.Progress(batch*total+done, batches*total)
 			}
-		}
-		if err := cmp.Or(err, machine.Get("v", drawn)); err != nil {
+		}); err != nil {
 			return err
 		}
-		visit(drawn.Slice(0, rows))
+		visit(c.rows.Slice(0, rows))
 	}
 	return nil
-}
-
-// chainProgram returns a stretch of Gibbs steps for so many chains, and room for them and for the states that hold cells fixed.
-func chainProgram(m *models.Model, chains int, fixed *data.Table) (p *graph.Program, drawn graph.Matrix, given graph.Feed) {
-	p = graph.New("sample")
-	net, shape, t := m.Declare(p), graph.Shape{Rows: chains, Cols: m.Visible()}, m.Type()
-	if fixed != nil {
-		t = models.TypeOf(fixed)
-		given = graph.Feed{models.InputRows: graph.NewMatrix(shape, t), models.InputGaps: graph.NewMatrix(shape, graph.Binary)}
-		net = net.Given(p.State(models.InputRows, shape, t), p.State(models.InputGaps, shape, graph.Binary), t)
-	}
-	start, base := p.State("v", shape, t), p.Variable("base", m.Base())
-	v := start
-	for i := range stretch {
-		v = net.Tempered(p.Input(fmt.Sprint("t", i), graph.Shape{Rows: 1, Cols: 1}, graph.Real), base).GibbsStep(v)
-	}
-	start.Becomes(v)
-	return p, graph.NewMatrix(shape, t), given
 }
 
 // FillSteps is the usual length of a chain that only fills gaps.

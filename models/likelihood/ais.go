@@ -29,13 +29,6 @@ type Annealing struct {
 	NLLReverse  *float64 `json:"nll_reverse"`
 }
 
-// temperature returns the inverse temperature at a step of the way up. Trained models freeze above 0.9,
-// where their chains need most of the time, so the path slows down as it nears 1.
-func temperature(step, steps int) float64 {
-	left := 1 - min(max(float64(step)/float64(steps), 0), 1)
-	return 1 - left*left*left
-}
-
 // estimator anneals from independent columns to a model, and back from some of its rows.
 type estimator struct {
 	*annealer
@@ -100,7 +93,7 @@ func (e *estimator) estimate(ctx context.Context, o Options) (logZ float64, foun
 // them from the base.
 func (e *estimator) forward(ctx context.Context, o Options, advance func(done int)) ([]float64, error) {
 	chains := graph.NewMatrix(e.starts.Shape, e.starts.Type())
-	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "forward", o.Steps), chains, o.Steps+1, func(step int) float64 { return temperature(step-1, o.Steps) }, advance)
+	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "forward", o.Steps), chains, o.Steps+1, func(step int) float64 { return models.Temperature(step-1, o.Steps) }, advance)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +110,7 @@ func (e *estimator) reverse(ctx context.Context, o Options, advance func(done in
 	if err != nil {
 		return nil, err
 	}
-	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "reverse", o.Steps), e.starts.Resized(e.starts.Shape), o.Steps, func(step int) float64 { return temperature(o.Steps-step, o.Steps) }, advance)
+	weights, err := e.anneal(ctx, graph.Derive(o.Seed, "reverse", o.Steps), e.starts.Resized(e.starts.Shape), o.Steps, func(step int) float64 { return models.Temperature(o.Steps-step, o.Steps) }, advance)
 	if err == nil {
 		floats.Add(weights, first)
 	}
