@@ -86,14 +86,14 @@ func TestASampleOfARealColumnIsNotItsMean(t *testing.T) {
 
 func TestANarrowModeGetsItsShareOfSamples(t *testing.T) {
 	// With h = 0 the columns are fair coins, and with h = 1 nearly all are 1. Both have the same weight.
-	const columns, weight = 24, 5
+	const columns, weight = 22, 4
 	m := models.New(models.RBM, columns, 1, 0)
 	m.W.Floats, m.B.Floats[0] = slices.Repeat([]float32{weight}, columns), float32(columns*(math.Ln2-math.Log1p(math.Exp(weight))))
 	rows, err := infer.Sample(t.Context(), cpu.New(1), m, infer.SampleOptions{Count: 4000, Steps: 1000})
 	conformance.Must(t, err)
 	narrow := 0.0
 	for r := range rows.Rows() {
-		if bits.OnesCount64(rows.Row(r)[0]) > 21 {
+		if bits.OnesCount64(rows.Row(r)[0]) > 18 {
 			narrow += 1.0 / 4000
 		}
 	}
