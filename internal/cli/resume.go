@@ -33,12 +33,14 @@ func isIncidental(flag string) bool {
 	return slices.Contains([]string{"out", "force", "resume", "json", "config", "threads", "listen", "nats", "token-file", "plaintext", "help"}, flag)
 }
 
-// budgetFlags can extend a run.
-func budgetFlags() []string { return []string{"trials", "iterations", "runs"} }
+// budgetFlags can extend a run. The iterations of an experiment belong to each of its searches, and cannot.
+func (in *invocation) budgetFlags() []string {
+	return map[string][]string{"tune": {"trials", "iterations"}, "reproduce": {"runs"}}[in.Command.Name]
+}
 
 // mayDiffer tells the values that resuming need not repeat. A file may have moved, as its checksum decides.
-func mayDiffer(flag, value string) bool {
-	return flag == "device" || slices.Contains(budgetFlags(), flag) || flag == "data" || slices.Contains(fileFlags(), flag) && isFile(value)
+func (in *invocation) mayDiffer(flag, value string) bool {
+	return flag == "device" || slices.Contains(in.budgetFlags(), flag) || flag == "data" || slices.Contains(fileFlags(), flag) && isFile(value)
 }
 
 // texts spells a flag's value, or one from a config file.
@@ -121,16 +123,16 @@ func (in *invocation) resume() error {
 			then = strings.Join(texts(config[name]), " ")
 		}
 		switch {
-		case mayDiffer(name, value):
+		case in.mayDiffer(name, value):
 		case !strings.EqualFold(value, then) && (config[name] == nil || value != strings.Join(texts(config[name]), " ")):
 			return changed(name, then, value)
 		default:
 			in.withdrawn[name], in.fromFile[name] = before.Flags[name] == nil, before.FromFile[name]
 		}
 	}
-	newBudget := slices.ContainsFunc(budgetFlags(), in.IsSet)
+	newBudget := slices.ContainsFunc(in.budgetFlags(), in.IsSet)
 	for name, values := range before.Flags {
-		if now[name] != nil || newBudget && slices.Contains(budgetFlags(), name) {
+		if now[name] != nil || newBudget && slices.Contains(in.budgetFlags(), name) {
 			continue
 		}
 		for _, value := range values {
@@ -173,7 +175,7 @@ func (in *invocation) checkResumed() error {
 		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(before.Settings)) {
-		if then := before.Settings[name]; then != now.Settings[name] && !mayDiffer(name, now.Settings[name]) {
+		if then := before.Settings[name]; then != now.Settings[name] && !in.mayDiffer(name, now.Settings[name]) {
 			return changed(name, then, now.Settings[name])
 		}
 	}

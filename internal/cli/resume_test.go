@@ -159,3 +159,18 @@ func TestWorkersGiveTheLocalResultThoughTheCoordinatorIsKilled(t *testing.T) {
 		t.Errorf("status %d, or the secret was left behind: %s", status, stderr)
 	}
 }
+
+func TestAnExperimentKeepsItsSearchesWhenItGetsMoreRuns(t *testing.T) {
+	t.Chdir(t.TempDir())
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() { await(t, "x/config.toml", 1); cancel() }()
+	run(ctx, "reproduce infinite-rbm --data mnist-sample --iterations 3 --out x")
+	fails(t, "reproduce infinite-rbm --resume --out x --iterations 4", 2, "iterations = 3")
+	fails(t, "reproduce infinite-rbm --resume --out x --data mnist", 1, "data has changed")
+	ctx, cancel = context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	run(ctx, "reproduce infinite-rbm --resume --out x --runs 3")
+	if config := read(t, "x/config.toml"); !strings.Contains(config, "iterations = 3") || !strings.Contains(config, "runs = 3") {
+		t.Error(config)
+	}
+}

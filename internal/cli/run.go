@@ -29,7 +29,7 @@ func folderFlags() []cli.Flag {
 	return []cli.Flag{
 		runGroup.choice("out", "a new one under runs/", "the run's `FOLDER`"),
 		runGroup.toggle("force", false, "replace the run in that folder"),
-		runGroup.toggle("resume", false, "go on with the run in that folder; more --trials, --iterations or --runs extend it"),
+		runGroup.toggle("resume", false, "go on with the run in that folder; more --trials of tune, or --runs of reproduce, extend it"),
 	}
 }
 
