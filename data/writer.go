@@ -53,7 +53,7 @@ func NewWriter(w io.Writer, name string, o Output) (*Writer, error) {
 	if err := CheckOutput(name, o.Schema); err != nil {
 		return nil, err
 	}
-	n := &Writer{Output: o, out: bufio.NewWriterSize(w, 1<<16), spans: o.Schema.Spans(), format: extension(name), separator: separatorFor(name)}
+	n := &Writer{Output: o, out: bufio.NewWriterSize(w, 1<<18), spans: o.Schema.Spans(), format: extension(name), separator: separatorFor(name)}
 	n.wide, n.plain = o.Schema.Has(Real), o.View != Likeliest && !o.Schema.Mixed() && o.Schema.FullScale == 0
 	for _, span := range n.spans {
 		n.spelled, n.codes = append(n.spelled, nil), append(n.codes, span.codes())
@@ -120,8 +120,8 @@ func (w *Writer) Write(r int, units []float32) {
 		w.picture.SetValues(w.written-1, units)
 	case w.format == ".npy" && w.plain:
 		w.buf = slices.Grow(w.buf, 4*len(units))[:4*len(units)]
-		for i, v := range units {
-			binary.LittleEndian.PutUint32(w.buf[4*i:], math.Float32bits(v))
+		for rest := w.buf; len(rest) >= 4 && len(units) > 0; rest, units = rest[4:], units[1:] {
+			binary.LittleEndian.PutUint32(rest, math.Float32bits(units[0]))
 		}
 	case isFASTAName(w.format):
 		name := strconv.Itoa(w.written)

@@ -115,7 +115,11 @@ func inTurn(w *data.Writer, lines int) func(graph.Matrix) {
 	return func(batch graph.Matrix) {
 		units := graph.NewMatrix(graph.Shape{Rows: 1, Cols: batch.Cols}, graph.Real)
 		for r := range batch.Rows {
-			units.CopyFrom(batch.Slice(r, 1))
+			if batch.Type() == graph.Real {
+				units = batch.Slice(r, 1)
+			} else {
+				units.CopyFrom(batch.Slice(r, 1))
+			}
 			w.Write(done/lines, units.Floats)
 			done++
 		}
