@@ -26,7 +26,7 @@ dist:
 	rm -rf dist
 	set -e; for platform in $(PLATFORMS); do \
 	  name=harmonium-$(VERSION)-$$platform; \
-	  GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 go build -trimpath -o dist/$$name/ \
+	  GOOS=$${platform%-*} GOARCH=$${platform#*-} CGO_ENABLED=0 go build -trimpath -buildvcs=true -o dist/$$name/ \
 	    -ldflags '-s -w' .; \
 	  cp -R README.md CHANGELOG.md docs dist/$$name/; \
 	  cp data/mnist-sample/CREDIT.md dist/$$name/; \
