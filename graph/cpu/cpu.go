@@ -60,12 +60,15 @@ type machine struct {
 	*memory
 	setup, step []*stage
 	stale       bool // a state was set since setup last ran
+	mostLinks   int  // in a chain
 	clock       graph.Clock
 	team
 }
 
 // Plan returns the kernels that this back end runs for a program.
-func Plan(p *graph.Program) (*plan.Plan, error) { return plan.Compile(p, plan.Target{Shorts: true}) }
+func Plan(p *graph.Program) (*plan.Plan, error) {
+	return plan.Compile(p, plan.Target{Shorts: true, EarlyStores: true})
+}
 
 // Compile implements [graph.Backend].
 func (b *Backend) Compile(p *graph.Program) (graph.Machine, error) {
@@ -108,7 +111,7 @@ func (m *machine) Run(clock graph.Clock, steps int, feed graph.Feed) error {
 		return err
 	}
 	m.gather(m.backend.available())
-	defer m.dismiss()
+	defer m.rest()
 	if m.stale {
 		m.runStages(m.setup)
 		m.stale = false
@@ -125,5 +128,4 @@ func (m *machine) Run(clock graph.Clock, steps int, feed graph.Feed) error {
 	return nil
 }
 
-// Close has nothing to do: helper threads end with each run, and the memory is Go's.
-func (m *machine) Close() {}
+func (m *machine) Close() { m.dismiss() }

@@ -11,16 +11,16 @@ type instruction struct {
 	*plan.Value
 	out  reference
 	args [3]reference
-	cols int // of the widest among the result and a chained op's operands
+	cols int // see width
 
 	// One of these does the work.
 	routine simd.Routine
 	method  func(*worker, *instruction)
 	splat   bool // it fills only the first lane of a single column
 
-	granule     int
-	panels      []panel
-	sparse, add simd.Routine // for the kind of number that a product holds
+	links  []link // of a chain, which has no value and no operands of its own
+	panels []panel
+	sparse simd.Routine // for the kind of number that a product holds
 	// previous holds the result and the bits of Value.Previous.
 	previous [2]reference
 }
@@ -32,40 +32,43 @@ type reference struct {
 	whole bool // the op reads across rows, and wants row 0 wherever the worker is
 }
 
+// zeros stands for a missing operand.
+var zeros = reference{scope: plan.Global}
+
 func (m *machine) reference(v *plan.Value) reference {
-	return reference{Operand: m.slots[v.Slot.ID], scope: v.Slot.Scope}
+	r := reference{Operand: m.slots[v.Slot.ID], scope: v.Slot.Scope}
+	if v.Rows == 1 {
+		r.Stride = 0
+	}
+	return r
 }
 
-func (m *machine) instruction(v *plan.Value, s *plan.Stage) *instruction {
-	in := &instruction{Value: v, out: m.reference(v), cols: v.Cols, granule: s.Granule}
-	in.out.whole = v.Op == plan.BlockSum
-	for i := range in.args {
-		in.args[i].scope = plan.Global // a missing operand is the row of zeros
-		if i >= len(v.Args) {
-			continue
-		}
-		in.args[i] = m.reference(v.Args[i])
+// instruction binds one of the [runs] of a kernel.
+func (m *machine) instruction(run, kernel plan.Kernel) *instruction {
+	v := run[0]
+	if verbs(v) != nil {
+		return &instruction{cols: width(v), links: m.chain(run, kernel)}
+	}
+	in := &instruction{Value: v, out: m.reference(v), args: [3]reference{zeros, zeros, zeros}, cols: width(v)}
+	in.out.whole = v.Op == plan.BlockSum || v.Op == plan.NarrowT
+	for i, a := range v.Args {
+		in.args[i] = m.reference(a)
 		in.args[i].whole = !v.Local(i)
-		if v.Args[i].Rows == 1 {
-			in.args[i].Stride = 0
-		}
 	}
 	set := m.backend.set
 	switch v.Op {
-	case graph.RowSum, plan.RowMax, plan.Narrow:
-		in.cols = v.Args[0].Cols
 	case plan.Product:
-		in.panels, in.sparse, in.add = panels(set.Panel, v.Cols), set.Sparse, set.Add
+		in.panels, in.sparse = panels(set.Panel, v.Cols), set.Sparse
 		if v.Args[0].Type == graph.Real {
 			in.panels = panels(set.DensePanel, v.Cols)
 		}
-		if v.Args[1].Op == plan.Narrow {
-			in.sparse, in.add = set.SparseShorts, set.AddShorts
+		if op := v.Args[1].Op; op == plan.Narrow || op == plan.NarrowT {
+			in.sparse = set.SparseShorts
 		}
 		if p := v.Previous; p != nil {
 			in.previous = [2]reference{m.reference(p), m.reference(p.Args[0])}
 		}
-	case graph.Const, graph.Count, graph.Uniform, graph.Transpose, graph.CumSum, graph.TailSum, plan.Unpack:
+	case graph.Const, graph.Count, graph.Uniform, graph.Transpose, graph.CumSum, graph.TailSum:
 		in.splat = v.Cols == 1 && v.Type == graph.Real
 	}
 	if in.method = method(v); in.method == nil {
@@ -76,13 +79,9 @@ func (m *machine) instruction(v *plan.Value, s *plan.Stage) *instruction {
 
 func routine(s *simd.Set, op graph.Op) simd.Routine {
 	return map[graph.Op]simd.Routine{
-		plan.Copy: s.Copy, plan.Store: s.Copy, plan.Unpack: s.Unpack,
-		graph.Add: s.Add, graph.Sub: s.Sub, graph.Mul: s.Mul, graph.Div: s.Div,
-		plan.MulAdd: s.MulAdd, plan.MulSub: s.MulSub, graph.Clamp: s.Clamp,
-		graph.Exp: s.Exp, graph.Log: s.Log, graph.Sqrt: s.Sqrt, graph.Sigmoid: s.Sigmoid, graph.Softplus: s.Softplus,
-		plan.Abs: s.Abs, plan.Binade: s.Binade, plan.Narrow: s.Narrow, plan.Widen: s.Widen,
+		graph.Exp: s.Exp, graph.Log: s.Log, graph.Sigmoid: s.Sigmoid, graph.Softplus: s.Softplus,
 		graph.Less: s.Less, plan.Draw: s.Draw,
-		graph.RowSum: s.RowSum, plan.RowMax: s.RowMax, graph.CumSum: s.CumSum, graph.TailSum: s.TailSum,
+		plan.RowMax: s.RowMax, graph.CumSum: s.CumSum, graph.TailSum: s.TailSum,
 	}[op]
 }
 
@@ -99,7 +98,7 @@ func method(v *plan.Value) func(*worker, *instruction) {
 	return map[graph.Op]func(*worker, *instruction){
 		graph.Const: (*worker).constant, graph.Count: (*worker).count, graph.Uniform: (*worker).uniform,
 		graph.Transpose: (*worker).transpose, plan.BlockSum: (*worker).blockSum, plan.Total: (*worker).total,
-		plan.Product: (*worker).denseProduct, graph.GroupMax: (*worker).group, graph.GroupSum: (*worker).group,
+		plan.NarrowT: (*worker).narrowT, plan.Product: (*worker).denseProduct, graph.GroupMax: (*worker).group, graph.GroupSum: (*worker).group,
 	}[v.Op]
 }
 
@@ -107,6 +106,10 @@ func method(v *plan.Value) func(*worker, *instruction) {
 func (w *worker) execute(in *instruction, rows int) {
 	c := &w.call
 	c.Rows, c.Cols = rows, in.cols
+	if in.links != nil {
+		w.chain(in)
+		return
+	}
 	w.locate(&c.Out, &in.out)
 	w.locate(&c.A, &in.args[0])
 	w.locate(&c.B, &in.args[1])

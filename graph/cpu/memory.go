@@ -66,6 +66,9 @@ func extent(s *plan.Slot) (rows, stride int) {
 	case stride%256 == 0: // or a column would fall into very few cache sets
 		stride += simd.Group
 	}
+	if rows > taskRows { // NarrowT reads whole blocks
+		rows = ceilDiv(rows, plan.ShortGroup) * plan.ShortGroup
+	}
 	switch s.Scope {
 	case plan.InKernel:
 		rows = min(rows, blockRows(s.Cols))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu/simd"
+	"github.com/harmonium/harmonium/graph/plan"
 )
 
 // The methods here find their operands in the worker's call.
@@ -63,16 +64,33 @@ func (w *worker) transposeBits(in *instruction) {
 
 // transpose64 swaps the off-diagonal quarters of the block, then those of each quarter, and so on.
 func transpose64(block *[64]uint64) {
-	low := uint64(1<<32 - 1)
-	for size := 32; size > 0; size /= 2 {
-		for i := 0; i < 64; i = (i + size + 1) &^ size {
-			upper, lower := &block[i&63], &block[(i+size)&63]
-			differ := (*upper>>(size&63) ^ *lower) & low
-			*upper ^= differ << (size & 63)
-			*lower ^= differ
-		}
-		low ^= low << (size / 2)
+	for i := range 8 {
+		swapEight(block, i, 8, 0x00000000ffffffff, 0x0000ffff0000ffff, 0x00ff00ff00ff00ff)
 	}
+	for i := 0; i < 64; i += 8 {
+		swapEight(block, i, 1, 0x0f0f0f0f0f0f0f0f, 0x3333333333333333, 0x5555555555555555)
+	}
+}
+
+// swapEight does three of those rounds in registers, on eight words that lie size apart.
+func swapEight(block *[64]uint64, first, size int, low4, low2, low1 uint64) {
+	at := func(i int) *uint64 { return &block[(first+i*size)&63] }
+	swap := func(upper, lower uint64, size int, low uint64) (uint64, uint64) {
+		differ := (upper>>(size&63) ^ lower) & low
+		return upper ^ differ<<(size&63), lower ^ differ
+	}
+	a, e := swap(*at(0), *at(4), 4*size, low4)
+	b, f := swap(*at(1), *at(5), 4*size, low4)
+	c, g := swap(*at(2), *at(6), 4*size, low4)
+	d, h := swap(*at(3), *at(7), 4*size, low4)
+	a, c = swap(a, c, 2*size, low2)
+	b, d = swap(b, d, 2*size, low2)
+	e, g = swap(e, g, 2*size, low2)
+	f, h = swap(f, h, 2*size, low2)
+	*at(0), *at(1) = swap(a, b, size, low1)
+	*at(2), *at(3) = swap(c, d, size, low1)
+	*at(4), *at(5) = swap(e, f, size, low1)
+	*at(6), *at(7) = swap(g, h, size, low1)
 }
 
 func (w *worker) group(in *instruction) {
@@ -107,29 +125,25 @@ func largest(x []float32) float32 {
 	return math.Float32frombits(uint32(order(top)))
 }
 
+func (w *worker) narrowT(*instruction) {
+	w.call.Out.At += w.row / 2
+	w.backend.set.NarrowT(&w.call)
+}
+
 func (w *worker) blockSum(in *instruction) {
-	out, from, end := w.call.Out, w.call.A, w.row+w.call.Rows
-	for row := w.row; row < end; {
-		n := min(end-row, in.granule-row%in.granule)
-		w.addRows(out.Down(row/in.granule), from.Down(row-w.row), n, row%in.granule == 0)
-		row += n
+	c, granule := &w.call, plan.Granule(in.Args[0].Rows)
+	out, end := c.Out, w.row+c.Rows
+	for row := w.row; row < end; row += c.Rows {
+		c.Rows, c.Out, c.C = min(end-row, granule-row%granule), out.Down(row/granule), simd.Operand{}
+		if row%granule > 0 {
+			c.C = c.Out
+		}
+		w.backend.set.ColSum(c)
+		c.A = c.A.Down(c.Rows)
 	}
 }
 
-func (w *worker) total(in *instruction) { w.addRows(w.call.Out, w.call.A, in.Args[0].Rows, true) }
-
-// addRows adds n rows, in order, to the one row of out, or to nothing if fresh.
-func (w *worker) addRows(out, from simd.Operand, n int, fresh bool) {
-	c := &w.call
-	out.Stride = 0
-	c.Out = out
-	if fresh {
-		c.Rows, c.A = 1, from
-		w.backend.set.Copy(c)
-		from, n = from.Down(1), n-1
-	}
-	if n > 0 {
-		c.Rows, c.A, c.B = n, out, from
-		w.backend.set.Add(c)
-	}
+func (w *worker) total(in *instruction) {
+	w.call.Rows = in.Args[0].Rows
+	w.backend.set.ColSum(&w.call)
 }

@@ -115,11 +115,16 @@ func (w *worker) sparseProduct(in *instruction) {
 	differFrom(changes, 0, depth)
 	w.routes[rows] = simd.Route{To: total}
 	w.addLists(in, rows+1, terms+depth)
-	c.Rows, c.Cols, c.B = 1, in.Cols, simd.Operand{At: total, Step: 1}
+	// Each of those rows then has a list of one term.
+	c.Rows, c.Fetch = 0, 0
 	for ; fromOnes != 0; fromOnes &= fromOnes - 1 {
-		c.Out = out.Down(bits.TrailingZeros64(fromOnes))
-		c.A = c.Out
-		in.add(c)
+		at, n := out.Down(bits.TrailingZeros64(fromOnes)).At, c.Rows
+		w.routes[n], c.Ends[n+1], c.Picks[n], c.Factors[n] = simd.Route{From: at, To: at}, int32(n+1), 0, simd.Plus
+		c.Rows++
+	}
+	for _, p := range in.panels {
+		c.Cols, c.B.At, c.C.At = p.cols, total+p.first, p.first
+		in.sparse(c)
 	}
 }
 
@@ -148,8 +153,13 @@ func (w *worker) addLists(in *instruction, rows, terms int) {
 		if first > 0 && c.Ends[rows] == 0 {
 			continue
 		}
-		for _, p := range in.panels {
+		for i, p := range in.panels {
 			c.Cols, c.B, c.C.At = p.cols, right.Down(64*first).Right(p.first), p.first
+			next := first + (i+1)/len(in.panels)*block
+			c.Ahead, c.Fetch = right.Down(64*next).Right(in.panels[(i+1)%len(in.panels)].first).At, 0
+			if block < words && in.Previous == nil {
+				c.Fetch = ceilDiv(max(min(64*block, in.Args[0].Cols-64*next), 0), rows)
+			}
 			in.sparse(c)
 		}
 		for r := range rows {

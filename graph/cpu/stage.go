@@ -34,8 +34,9 @@ func (m *machine) bind(stages []*plan.Stage) []*stage {
 		s := &stage{Stage: from, useful: m.usefulThreads(from)}
 		for _, values := range from.Kernels {
 			k := kernel{rows: taskRows}
-			for _, v := range values {
-				in := m.instruction(v, from)
+			for _, run := range runs(values) {
+				in := m.instruction(run, values)
+				m.mostLinks = max(m.mostLinks, len(in.links))
 				k.instructions = append(k.instructions, in)
 				if len(values) > 1 {
 					k.rows = min(k.rows, blockRows(in.cols))
@@ -82,12 +83,14 @@ type worker struct {
 	// The worker is at row. It is the first row of kernel slots, and first is that of stage slots.
 	first, row int
 	changes    []simd.Change
+	steps      []simd.Step
 	routes     [taskRows + 1]simd.Route
+	state      atomic.Int32 // as a helper
 	_          [64]byte
 }
 
 func newWorker(m *machine, id int) *worker {
-	w := &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}}
+	w := &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}, steps: make([]simd.Step, m.mostLinks, m.mostLinks+2)} // two spare ones keep the threads' apart
 	w.makeRoomForProducts()
 	return w
 }

@@ -2,13 +2,25 @@ package cpu
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 )
 
+// linger is how long a helper waits for the next run. Waking a thread can take as long as a short run.
+const linger = 500 * time.Microsecond
+
+// The states of a helper.
+const (
+	absent = iota
+	lingering
+	working
+	dismissed
+)
+
 // team is a machine's threads. Stages last microseconds, far less than waking a thread does, so
-// helpers spin between them, and end when the run does. The caller waits for tasks and never for
+// helpers spin between them, and end soon after the run does. The caller waits for tasks and never for
 // helpers: one that gets no core holds up nothing but the task that it has begun.
 type team struct {
 	workers    []*worker // the first is the caller
@@ -20,7 +32,6 @@ type team struct {
 
 	_       [64]byte // keeps what helpers spin on in a cache line of its own
 	current atomic.Pointer[stage]
-	over    atomic.Bool
 	_       [64]byte
 }
 
@@ -31,34 +42,50 @@ func (m *machine) hire(threads int) {
 	}
 }
 
-// gather starts helpers, and divides the stages among the team.
+// gather divides the stages among the team, and starts the helpers that are not there.
 func (m *machine) gather(threads int) {
-	m.size = min(threads, len(m.workers))
-	for _, stages := range [][]*stage{m.setup, m.step} {
-		for _, s := range stages {
-			s.divide(m.size)
+	if size := min(threads, len(m.workers)); size != m.size {
+		m.dismiss()
+		m.size = size
+		for _, s := range slices.Concat(m.setup, m.step) {
+			s.divide(size)
+		}
+		for _, w := range m.workers {
+			w.call.Stream = size > 1 // each stage of a team begins and ends with an atomic operation
 		}
 	}
 	if m.size > 1 {
 		m.began = time.Now()
 		m.usedBefore, _ = processorTime()
 	}
-	m.current.Store(nil)
-	m.over.Store(false)
-	m.leaving.Add(m.size - 1)
-	for _, help := range m.helpers[1:m.size] {
-		go help()
+	for id := 1; id < m.size; id++ {
+		if m.workers[id].state.Swap(working) == absent {
+			m.leaving.Add(1)
+			go m.helpers[id]()
+		}
 	}
 }
 
-func (m *machine) dismiss() {
-	m.over.Store(true)
-	if m.leaving.Wait(); m.size == 1 {
+// rest ends a run.
+func (m *machine) rest() {
+	if m.size == 1 {
 		return
+	}
+	for _, w := range m.workers[1:m.size] {
+		w.state.Store(lingering)
 	}
 	if used, known := processorTime(); known {
 		m.backend.crowd.observe(time.Now(), m.size, time.Since(m.began), used-m.usedBefore)
 	}
+}
+
+// dismiss returns when all helpers have ended.
+func (t *team) dismiss() {
+	for _, w := range t.workers {
+		w.state.CompareAndSwap(lingering, dismissed)
+	}
+	t.leaving.Wait()
+	t.current.Store(nil)
 }
 
 func (t *team) runStages(stages []*stage) {
@@ -83,11 +110,20 @@ func (w *worker) help() {
 	defer w.leaving.Done()
 	var last *stage
 	var lastRound int64
-	for spins := 0; !w.over.Load(); spins++ {
+	var idle time.Time // since when
+	for spins := 0; ; spins++ {
 		if s := w.current.Load(); s != nil && w.id < s.threads {
 			if round := s.round.Load(); s != last || round != lastRound {
 				w.takeTasks(s, round)
-				last, lastRound, spins = s, round, 0
+				last, lastRound, spins, idle = s, round, 0, time.Time{}
+			}
+		}
+		if state := w.state.Load(); state != working {
+			if idle.IsZero() {
+				idle = time.Now()
+			}
+			if (state == dismissed || time.Since(idle) > linger) && w.state.CompareAndSwap(state, absent) {
+				return
 			}
 		}
 		relax(spins)

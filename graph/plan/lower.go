@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 
@@ -13,6 +14,7 @@ type lowering struct {
 	target Target
 	values []*Value
 	known  map[signature]*Value
+	coarse map[*Value]factors // of the products that shortSum can take
 }
 
 // signature identifies a computation, so that it is done only once.
@@ -30,7 +32,7 @@ func lower(p *graph.Program, target Target) ([]*Value, error) {
 		return nil, err
 	}
 	target.Shorts = target.Shorts && p.Coarse
-	l := &lowering{target: target, known: map[signature]*Value{}}
+	l := &lowering{target: target, known: map[signature]*Value{}, coarse: map[*Value]factors{}}
 	lowered := map[*graph.Node]*Value{}
 	for _, n := range nodes {
 		args := make([]*Value, len(n.Args))
@@ -82,7 +84,9 @@ func (l *lowering) node(n *graph.Node, args []*Value) *Value {
 			return l.add(Value{Op: And, Args: args, Shape: a.Shape, Type: graph.Binary})
 		}
 		return l.each(n.Op, args...)
-	case graph.Add, graph.Sub, graph.Div, graph.Less, graph.Clamp, graph.Exp, graph.Log, graph.Sqrt, graph.Sigmoid, graph.Softplus:
+	case graph.Add:
+		return cmp.Or(l.shortSum(args[0], args[1]), l.each(n.Op, args...))
+	case graph.Sub, graph.Div, graph.Less, graph.Clamp, graph.Exp, graph.Log, graph.Sqrt, graph.Sigmoid, graph.Softplus:
 		return l.each(n.Op, args...)
 	case graph.GroupMax, graph.GroupSum:
 		x := l.floats(l.whole(args[0], n.Shape))
@@ -111,7 +115,7 @@ func (l *lowering) reduction(op graph.Op, x *Value) *Value {
 	case graph.RowSum:
 		return l.unary(op, x, column)
 	case graph.ColSum:
-		if g := granule(x.Rows); !l.target.Sums {
+		if g := Granule(x.Rows); !l.target.Sums {
 			x = l.unary(BlockSum, x, graph.Shape{Rows: (x.Rows + g - 1) / g, Cols: x.Cols})
 		}
 		return l.add(Value{Op: Total, Args: []*Value{x}, Shape: graph.Shape{Rows: 1, Cols: x.Cols}, Apart: l.target.Sums})
@@ -131,6 +135,16 @@ func (l *lowering) reduction(op graph.Op, x *Value) *Value {
 func (l *lowering) product(a, b *Value) *Value {
 	if s, rest := scaled(b); s != nil {
 		return l.each(graph.Mul, s, l.product(a, rest))
+	}
+	if a.Cols == 1 {
+		if a.Op == graph.Transpose { // one row of bits is quicker to transpose as floats
+			a = l.transpose(l.floats(a.Args[0]))
+		}
+		return l.each(graph.Mul, a, b)
+	}
+	if w := b.Args; a.Rows == 1 && b.Op == graph.Transpose && w[0].Op == graph.Read && w[0].Leaf.Next != nil {
+		// For one row, a state is not worth transposing at every step.
+		return l.transpose(l.reduction(graph.RowSum, l.each(graph.Mul, w[0], a)))
 	}
 	if l.target.Shorts && repaysShorts(a, b) {
 		return l.shortProduct(a, l.floats(b))

@@ -22,7 +22,7 @@ const (
 	And    graph.Op = "and"    // of bits
 	Unpack graph.Op = "unpack" // bits to floats
 	RowMax graph.Op = "rowmax"
-	// BlockSum adds up each run of Stage.Granule rows, and Total adds up those sums. Together they
+	// BlockSum adds up each run of [Granule] rows, and Total adds up those sums. Together they
 	// give a column sum whose order does not depend on the threads.
 	BlockSum graph.Op = "blocksum"
 	Total    graph.Op = "total"
@@ -35,10 +35,12 @@ const (
 	// The ops of a coarse product. Narrow rounds a·b to 16-bit integers, and packs each 32 of them into
 	// 16 columns: the first half low, and the second high. A Product can take that, and Widen
 	// unpacks a and returns a·b, plus c if there is one. Binade rounds down to a power of two.
-	Abs    graph.Op = "abs"
-	Binade graph.Op = "binade"
-	Narrow graph.Op = "narrow"
-	Widen  graph.Op = "widen"
+	// NarrowT is Narrow for the transpose of a·b, with spare rows up to a multiple of 16. It goes by the rows of a.
+	NarrowT graph.Op = "narrowT"
+	Abs     graph.Op = "abs"
+	Binade  graph.Op = "binade"
+	Narrow  graph.Op = "narrow"
+	Widen   graph.Op = "widen"
 	// Store overwrites the state Leaf, after everything that reads its old value.
 	Store graph.Op = "store"
 )
@@ -54,6 +56,8 @@ type Target struct {
 	Groups bool
 	// Shorts takes up the leave of a program that is coarse.
 	Shorts bool
+	// EarlyStores stores a state as soon as the stage has done with its old value, and not at the end.
+	EarlyStores bool
 }
 
 // Plan is one step of a program.
@@ -127,7 +131,7 @@ func Compile(p *graph.Program, target Target) (*Plan, error) {
 		return nil, err
 	}
 	plan := &Plan{Program: p}
-	plan.Setup, plan.Step = schedule(fuse(values))
+	plan.Setup, plan.Step = schedule(fuse(values), target)
 	plan.allocate()
 	return plan, nil
 }
@@ -146,16 +150,17 @@ func (v *Value) span() int {
 	switch {
 	case v.Apart:
 		return 0
-	case v.Op == BlockSum:
+	case v.Op == BlockSum || v.Op == NarrowT:
 		return v.Args[0].Rows
 	}
 	return v.Rows
 }
 
-// granule leaves enough runs of rows to keep threads busy, and few enough that Total is quick.
-func granule(rows int) int {
+// Granule is how many of so many rows BlockSum adds up. It leaves enough runs to keep threads busy, and few
+// enough that Total is quick.
+func Granule(rows int) int {
 	g := 1
-	for g < 16 && 32*g <= rows {
+	for g < 16 && 16*g <= rows {
 		g *= 2
 	}
 	return g

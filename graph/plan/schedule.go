@@ -14,7 +14,7 @@ import (
 const longestReuse = 15
 
 // schedule sorts values into stages.
-func schedule(values []*Value) (setup, step []*Stage) {
+func schedule(values []*Value, target Target) (setup, step []*Stage) {
 	varies := map[*Value]bool{}
 	var fixed, varying []*Value
 	for _, v := range values {
@@ -29,11 +29,11 @@ func schedule(values []*Value) (setup, step []*Stage) {
 			fixed = append(fixed, v)
 		}
 	}
-	return stages(fixed), stages(varying)
+	return stages(fixed, target), stages(varying, target)
 }
 
 // stages groups the values that have the same level and rows.
-func stages(values []*Value) []*Stage {
+func stages(values []*Value, target Target) []*Stage {
 	type place struct{ level, rows int }
 	level, groups := levels(values), map[place][]*Value{}
 	for _, v := range values {
@@ -49,8 +49,14 @@ func stages(values []*Value) []*Stage {
 	}
 	var out []*Stage
 	for _, at := range slices.SortedFunc(maps.Keys(groups), func(a, b place) int { return cmp.Or(a.level-b.level, sweeps[a]-sweeps[b], a.rows-b.rows) }) {
-		linkProducts(groups[at])
-		out = append(out, &Stage{Rows: at.rows, Granule: granule(at.rows), Kernels: kernels(groups[at])})
+		stage, granule := groups[at], Granule(at.rows)
+		if slices.ContainsFunc(stage, func(v *Value) bool { return v.Op == NarrowT }) {
+			granule = ShortGroup
+		}
+		if linkProducts(stage); target.EarlyStores {
+			advanceStores(stage)
+		}
+		out = append(out, &Stage{Rows: at.rows, Granule: granule, Kernels: kernels(stage)})
 	}
 	return out
 }
@@ -101,6 +107,16 @@ func levels(values []*Value) map[*Value]int {
 	return level
 }
 
+// advanceStores moves each store up to its new value, or to the last reader of the old one.
+func advanceStores(stage []*Value) {
+	for i, v := range stage {
+		old := func(a *Value) bool { return a.Leaf == v.Leaf }
+		for ; v.Op == Store && i > 0 && stage[i-1] != v.Args[0] && !slices.ContainsFunc(stage[i-1].reads(), old); i-- {
+			stage[i-1], stage[i] = v, stage[i-1]
+		}
+	}
+}
+
 // linkProducts points each product of bits to the last one with the same other operands.
 func linkProducts(stage []*Value) {
 	last, run := map[[2]*Value]*Value{}, map[*Value]int{}
@@ -126,8 +142,9 @@ func kernels(stage []*Value) []Kernel {
 		}
 		return v.Op == graph.Transpose
 	})
+	alone := func(v *Value) bool { return v.Op == Product || v.Op == NarrowT }
 	for i, v := range stage {
-		if i == 0 || v.Op == Product || stage[i-1].Op == Product {
+		if i == 0 || alone(v) || alone(stage[i-1]) {
 			out = append(out, nil)
 		}
 		out[len(out)-1] = append(out[len(out)-1], v)

@@ -3,6 +3,7 @@ package simd
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/harmonium/harmonium/graph"
 )
@@ -12,31 +13,19 @@ func portable() *Set {
 	return &Set{
 		Name: "go", Panel: 8 * Group, DensePanel: 8 * Group,
 
-		Copy:     each(func(a, _, _ float32) float32 { return a }),
-		Add:      each(func(a, b, _ float32) float32 { return a + b }),
-		Sub:      each(func(a, b, _ float32) float32 { return a - b }),
-		Mul:      each(func(a, b, _ float32) float32 { return a * b }),
-		Div:      each(func(a, b, _ float32) float32 { return a / b }),
-		MulAdd:   each(func(a, b, c float32) float32 { return a*b + c }),
-		MulSub:   each(func(a, b, c float32) float32 { return c - a*b }),
-		Clamp:    each(func(a, low, high float32) float32 { return min(max(a, low), high) }),
+		Chain: chain, ColSum: colSum,
 		Exp:      through(math.Exp),
 		Log:      through(math.Log),
-		Sqrt:     through(math.Sqrt),
 		Sigmoid:  through(sigmoid),
 		Softplus: through(func(x float64) float64 { return max(x, 0) + math.Log1p(math.Exp(-math.Abs(x))) }),
 		Less:     compare(func(a, b float32) bool { return a < b }),
 		Draw:     compare(func(u, x float32) bool { return float64(u) < sigmoid(float64(x)) }),
-		Unpack:   unpack,
-		RowSum:   reduce(0, func(a, b float64) float64 { return a + b }),
-		RowMax:   reduce(math.Inf(-1), func(a, b float64) float64 { return max(a, b) }),
+		RowMax:   rowMax,
 		CumSum:   func(c *Call) { scan(c, 0, 1) },
 		TailSum:  func(c *Call) { scan(c, c.Cols-1, -1) },
 		Uniform:  uniform, Transpose: transpose, List: list, Sparse: sparse(addScaled), Dense: dense,
 
-		Abs:    through(math.Abs),
-		Binade: each(func(a, _, _ float32) float32 { return math.Float32frombits(math.Float32bits(a) & ExponentBits) }),
-		Narrow: narrow, Widen: widen, AddShorts: addShorts, SparseShorts: sparse(addScaledShorts),
+		SparseShorts: sparse(addScaledShorts), NarrowT: narrowT,
 	}
 }
 
@@ -44,19 +33,15 @@ func sigmoid(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 
 func (c *Call) at(o Operand, r, col int) float32 { return c.Mem[o.At+r*o.Stride+col*o.Step] }
 
-func each(f func(a, b, c float32) float32) Routine {
+func through(f func(float64) float64) Routine {
 	return func(c *Call) {
 		for r := range c.Rows {
 			out := c.Out.Floats(c.Mem, r, c.Cols)
 			for j := range out {
-				out[j] = f(c.at(c.A, r, j), c.at(c.B, r, j), c.at(c.C, r, j))
+				out[j] = float32(f(float64(c.at(c.A, r, j))))
 			}
 		}
 	}
-}
-
-func through(f func(float64) float64) Routine {
-	return each(func(a, _, _ float32) float32 { return float32(f(float64(a))) })
 }
 
 func compare(holds func(a, b float32) bool) Routine {
@@ -73,24 +58,17 @@ func compare(holds func(a, b float32) bool) Routine {
 	}
 }
 
-func unpack(c *Call) {
+func colSum(c *Call) {
+	out := c.Out.Floats(c.Mem, 0, c.Cols)
+	copy(out, c.C.Floats(c.Mem, 0, c.Cols))
 	for r := range c.Rows {
-		out, words := c.Out.Floats(c.Mem, r, c.Cols), c.A.Words(c.Mem, r, c.Cols)
-		for j := range out {
-			out[j] = float32(words[j/64] >> (j % 64) & 1)
-		}
+		addScaled(out, 1, c.A.Floats(c.Mem, r, c.Cols))
 	}
 }
 
-func reduce(start float64, f func(a, b float64) float64) Routine {
-	return func(c *Call) {
-		for r := range c.Rows {
-			total := start
-			for _, x := range c.A.Floats(c.Mem, r, c.Cols) {
-				total = f(total, float64(x))
-			}
-			c.Out.Floats(c.Mem, r, 1)[0] = float32(total)
-		}
+func rowMax(c *Call) {
+	for r := range c.Rows {
+		c.Out.Floats(c.Mem, r, 1)[0] = slices.Max(c.A.Floats(c.Mem, r, c.Cols))
 	}
 }
 

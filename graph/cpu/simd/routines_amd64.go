@@ -5,42 +5,6 @@
 package simd
 
 //go:noescape
-func copyAVX2(c *Call)
-
-//go:noescape
-func addAVX2(c *Call)
-
-//go:noescape
-func subAVX2(c *Call)
-
-//go:noescape
-func mulAVX2(c *Call)
-
-//go:noescape
-func divAVX2(c *Call)
-
-//go:noescape
-func addShortsAVX2(c *Call)
-
-//go:noescape
-func mulAddAVX2(c *Call)
-
-//go:noescape
-func mulSubAVX2(c *Call)
-
-//go:noescape
-func clampAVX2(c *Call)
-
-//go:noescape
-func absAVX2(c *Call)
-
-//go:noescape
-func binadeAVX2(c *Call)
-
-//go:noescape
-func sqrtAVX2(c *Call)
-
-//go:noescape
 func expAVX2(c *Call)
 
 //go:noescape
@@ -59,12 +23,6 @@ func lessAVX2(c *Call)
 func drawAVX2(c *Call)
 
 //go:noescape
-func unpackAVX2(c *Call)
-
-//go:noescape
-func rowSumAVX2(c *Call)
-
-//go:noescape
 func rowMaxAVX2(c *Call)
 
 //go:noescape
@@ -77,10 +35,13 @@ func tailSumAVX2(c *Call)
 func uniformAVX2(c *Call)
 
 //go:noescape
-func narrowAVX2(c *Call)
+func chainAVX2(c *Call)
 
 //go:noescape
-func widenAVX2(c *Call)
+func colSumAVX2(c *Call)
+
+//go:noescape
+func narrowTAVX2(c *Call)
 
 //go:noescape
 func listAVX2(c *Call)
@@ -93,42 +54,6 @@ func sparseShortsAVX2(c *Call)
 
 //go:noescape
 func denseAVX2(c *Call)
-
-//go:noescape
-func copyAVX512(c *Call)
-
-//go:noescape
-func addAVX512(c *Call)
-
-//go:noescape
-func subAVX512(c *Call)
-
-//go:noescape
-func mulAVX512(c *Call)
-
-//go:noescape
-func divAVX512(c *Call)
-
-//go:noescape
-func addShortsAVX512(c *Call)
-
-//go:noescape
-func mulAddAVX512(c *Call)
-
-//go:noescape
-func mulSubAVX512(c *Call)
-
-//go:noescape
-func clampAVX512(c *Call)
-
-//go:noescape
-func absAVX512(c *Call)
-
-//go:noescape
-func binadeAVX512(c *Call)
-
-//go:noescape
-func sqrtAVX512(c *Call)
 
 //go:noescape
 func expAVX512(c *Call)
@@ -149,12 +74,6 @@ func lessAVX512(c *Call)
 func drawAVX512(c *Call)
 
 //go:noescape
-func unpackAVX512(c *Call)
-
-//go:noescape
-func rowSumAVX512(c *Call)
-
-//go:noescape
 func rowMaxAVX512(c *Call)
 
 //go:noescape
@@ -167,10 +86,13 @@ func tailSumAVX512(c *Call)
 func uniformAVX512(c *Call)
 
 //go:noescape
-func narrowAVX512(c *Call)
+func chainAVX512(c *Call)
 
 //go:noescape
-func widenAVX512(c *Call)
+func colSumAVX512(c *Call)
+
+//go:noescape
+func narrowTAVX512(c *Call)
 
 //go:noescape
 func listAVX512(c *Call)

@@ -4,732 +4,6 @@
 
 #include "textflag.h"
 
-// func copyAVX2(c *Call)
-// Requires: AVX
-TEXT ·copyAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(SI), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func addAVX2(c *Call)
-// Requires: AVX
-TEXT ·addAVX2(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Y0
-	VADDPS  (R8), Y0, Y0
-	VMOVUPS Y0, (SI)
-	VMOVUPS 32(DI), Y0
-	VADDPS  32(R8), Y0, Y0
-	VMOVUPS Y0, 32(SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func subAVX2(c *Call)
-// Requires: AVX
-TEXT ·subAVX2(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Y0
-	VSUBPS  (R8), Y0, Y0
-	VMOVUPS Y0, (SI)
-	VMOVUPS 32(DI), Y0
-	VSUBPS  32(R8), Y0, Y0
-	VMOVUPS Y0, 32(SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulAVX2(c *Call)
-// Requires: AVX
-TEXT ·mulAVX2(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Y0
-	VMULPS  (R8), Y0, Y0
-	VMOVUPS Y0, (SI)
-	VMOVUPS 32(DI), Y0
-	VMULPS  32(R8), Y0, Y0
-	VMOVUPS Y0, 32(SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func divAVX2(c *Call)
-// Requires: AVX
-TEXT ·divAVX2(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Y0
-	VDIVPS  (R8), Y0, Y0
-	VMOVUPS Y0, (SI)
-	VMOVUPS 32(DI), Y0
-	VDIVPS  32(R8), Y0, Y0
-	VMOVUPS Y0, 32(SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func addShortsAVX2(c *Call)
-// Requires: AVX, AVX2
-TEXT ·addShortsAVX2(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Y0
-	VPADDW  (R8), Y0, Y0
-	VMOVUPS Y0, (SI)
-	VMOVUPS 32(DI), Y0
-	VPADDW  32(R8), Y0, Y0
-	VMOVUPS Y0, 32(SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulAddAVX2(c *Call)
-// Requires: AVX, FMA3
-TEXT ·mulAddAVX2(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS     (R10), Y0
-	VMOVUPS     (R8), Y1
-	VFMADD231PS (R9), Y1, Y0
-	VMOVUPS     Y0, (DI)
-	VMOVUPS     32(R10), Y0
-	VMOVUPS     32(R8), Y1
-	VFMADD231PS 32(R9), Y1, Y0
-	VMOVUPS     Y0, 32(DI)
-	ADDQ        $0x40, DI
-	ADDQ        DX, R8
-	ADDQ        BX, R9
-	ADDQ        SI, R10
-	DECQ        R11
-	JNZ         group
-	DECQ        CX
-	JNZ         row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulSubAVX2(c *Call)
-// Requires: AVX, FMA3
-TEXT ·mulSubAVX2(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS      (R10), Y0
-	VMOVUPS      (R8), Y1
-	VFNMADD231PS (R9), Y1, Y0
-	VMOVUPS      Y0, (DI)
-	VMOVUPS      32(R10), Y0
-	VMOVUPS      32(R8), Y1
-	VFNMADD231PS 32(R9), Y1, Y0
-	VMOVUPS      Y0, 32(DI)
-	ADDQ         $0x40, DI
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          group
-	DECQ         CX
-	JNZ          row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func clampAVX2(c *Call)
-// Requires: AVX
-TEXT ·clampAVX2(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS (R9), Y0
-	VMAXPS  (R8), Y0, Y0
-	VMOVUPS (R10), Y1
-	VMINPS  Y0, Y1, Y0
-	VMOVUPS Y0, (DI)
-	VMOVUPS 32(R9), Y0
-	VMAXPS  32(R8), Y0, Y0
-	VMOVUPS 32(R10), Y1
-	VMINPS  Y0, Y1, Y0
-	VMOVUPS Y0, 32(DI)
-	ADDQ    $0x40, DI
-	ADDQ    DX, R8
-	ADDQ    BX, R9
-	ADDQ    SI, R10
-	DECQ    R11
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func absAVX2(c *Call)
-// Requires: AVX
-TEXT ·absAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Y0
-	VANDPS  tableAVX2_0<>+0(SB), Y0, Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(SI), Y0
-	VANDPS  tableAVX2_0<>+0(SB), Y0, Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-DATA tableAVX2_0<>+0(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX2_0<>+8(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX2_0<>+16(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX2_0<>+24(SB)/8, $0x7fffffff7fffffff
-GLOBL tableAVX2_0<>(SB), RODATA|NOPTR, $32
-
-// func binadeAVX2(c *Call)
-// Requires: AVX
-TEXT ·binadeAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Y0
-	VANDPS  tableAVX2_1<>+0(SB), Y0, Y0
-	VMOVUPS Y0, (BX)
-	VMOVUPS 32(SI), Y0
-	VANDPS  tableAVX2_1<>+0(SB), Y0, Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-DATA tableAVX2_1<>+0(SB)/8, $0x7f8000007f800000
-DATA tableAVX2_1<>+8(SB)/8, $0x7f8000007f800000
-DATA tableAVX2_1<>+16(SB)/8, $0x7f8000007f800000
-DATA tableAVX2_1<>+24(SB)/8, $0x7f8000007f800000
-GLOBL tableAVX2_1<>(SB), RODATA|NOPTR, $32
-
-// func sqrtAVX2(c *Call)
-// Requires: AVX
-TEXT ·sqrtAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VSQRTPS (SI), Y0
-	VMOVUPS Y0, (BX)
-	VSQRTPS 32(SI), Y0
-	VMOVUPS Y0, 32(BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
 // func expAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
 TEXT ·expAVX2(SB), NOSPLIT, $16-8
@@ -762,39 +36,39 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX2_2<>+0(SB), Y0
+	VMOVUPS      tableAVX2_0<>+0(SB), Y0
 	VMAXPS       (SI), Y0, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
 	VMOVUPS      Y0, (BX)
-	VMOVUPS      tableAVX2_2<>+0(SB), Y0
+	VMOVUPS      tableAVX2_0<>+0(SB), Y0
 	VMAXPS       32(SI), Y0, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
 	VMOVUPS      Y0, 32(BX)
@@ -810,71 +84,71 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX2_2<>+0(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX2_2<>+8(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX2_2<>+16(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX2_2<>+24(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX2_0<>+0(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX2_0<>+8(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX2_0<>+16(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX2_0<>+24(SB)/8, $0xc2b00000c2b00000
+GLOBL tableAVX2_0<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_1<>+0(SB)/8, $0x42b1666642b16666
+DATA tableAVX2_1<>+8(SB)/8, $0x42b1666642b16666
+DATA tableAVX2_1<>+16(SB)/8, $0x42b1666642b16666
+DATA tableAVX2_1<>+24(SB)/8, $0x42b1666642b16666
+GLOBL tableAVX2_1<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_2<>+0(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX2_2<>+8(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX2_2<>+16(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX2_2<>+24(SB)/8, $0x4b40007f4b40007f
 GLOBL tableAVX2_2<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_3<>+0(SB)/8, $0x42b1666642b16666
-DATA tableAVX2_3<>+8(SB)/8, $0x42b1666642b16666
-DATA tableAVX2_3<>+16(SB)/8, $0x42b1666642b16666
-DATA tableAVX2_3<>+24(SB)/8, $0x42b1666642b16666
+DATA tableAVX2_3<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX2_3<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX2_3<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX2_3<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL tableAVX2_3<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_4<>+0(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX2_4<>+8(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX2_4<>+16(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX2_4<>+24(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX2_4<>+0(SB)/8, $0x3f3172183f317218
+DATA tableAVX2_4<>+8(SB)/8, $0x3f3172183f317218
+DATA tableAVX2_4<>+16(SB)/8, $0x3f3172183f317218
+DATA tableAVX2_4<>+24(SB)/8, $0x3f3172183f317218
 GLOBL tableAVX2_4<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_5<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX2_5<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX2_5<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX2_5<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX2_5<>+0(SB)/8, $0xb102e308b102e308
+DATA tableAVX2_5<>+8(SB)/8, $0xb102e308b102e308
+DATA tableAVX2_5<>+16(SB)/8, $0xb102e308b102e308
+DATA tableAVX2_5<>+24(SB)/8, $0xb102e308b102e308
 GLOBL tableAVX2_5<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_6<>+0(SB)/8, $0x3f3172183f317218
-DATA tableAVX2_6<>+8(SB)/8, $0x3f3172183f317218
-DATA tableAVX2_6<>+16(SB)/8, $0x3f3172183f317218
-DATA tableAVX2_6<>+24(SB)/8, $0x3f3172183f317218
+DATA tableAVX2_6<>+0(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX2_6<>+8(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX2_6<>+16(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX2_6<>+24(SB)/8, $0x3c0905b13c0905b1
 GLOBL tableAVX2_6<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_7<>+0(SB)/8, $0xb102e308b102e308
-DATA tableAVX2_7<>+8(SB)/8, $0xb102e308b102e308
-DATA tableAVX2_7<>+16(SB)/8, $0xb102e308b102e308
-DATA tableAVX2_7<>+24(SB)/8, $0xb102e308b102e308
+DATA tableAVX2_7<>+0(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX2_7<>+8(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX2_7<>+16(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX2_7<>+24(SB)/8, $0x3d2b85cc3d2b85cc
 GLOBL tableAVX2_7<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_8<>+0(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX2_8<>+8(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX2_8<>+16(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX2_8<>+24(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX2_8<>+0(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX2_8<>+8(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX2_8<>+16(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX2_8<>+24(SB)/8, $0x3e2aaa6f3e2aaa6f
 GLOBL tableAVX2_8<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_9<>+0(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX2_9<>+8(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX2_9<>+16(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX2_9<>+24(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX2_9<>+0(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX2_9<>+8(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX2_9<>+16(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX2_9<>+24(SB)/8, $0x3effff2d3effff2d
 GLOBL tableAVX2_9<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_10<>+0(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX2_10<>+8(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX2_10<>+16(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX2_10<>+24(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX2_10<>+0(SB)/8, $0x3f8000003f800000
+DATA tableAVX2_10<>+8(SB)/8, $0x3f8000003f800000
+DATA tableAVX2_10<>+16(SB)/8, $0x3f8000003f800000
+DATA tableAVX2_10<>+24(SB)/8, $0x3f8000003f800000
 GLOBL tableAVX2_10<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_11<>+0(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX2_11<>+8(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX2_11<>+16(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX2_11<>+24(SB)/8, $0x3effff2d3effff2d
-GLOBL tableAVX2_11<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_12<>+0(SB)/8, $0x3f8000003f800000
-DATA tableAVX2_12<>+8(SB)/8, $0x3f8000003f800000
-DATA tableAVX2_12<>+16(SB)/8, $0x3f8000003f800000
-DATA tableAVX2_12<>+24(SB)/8, $0x3f8000003f800000
-GLOBL tableAVX2_12<>(SB), RODATA|NOPTR, $32
 
 // func sigmoidAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
@@ -908,48 +182,48 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VXORPS       (SI), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VMOVUPS      tableAVX2_12<>+0(SB), Y0
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
+	VMOVUPS      tableAVX2_10<>+0(SB), Y0
 	VDIVPS       Y2, Y0, Y0
 	VMOVUPS      Y0, (BX)
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VXORPS       32(SI), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VMOVUPS      tableAVX2_12<>+0(SB), Y0
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
+	VMOVUPS      tableAVX2_10<>+0(SB), Y0
 	VDIVPS       Y2, Y0, Y0
 	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x40, BX
@@ -964,11 +238,11 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX2_13<>+0(SB)/8, $0x8000000080000000
-DATA tableAVX2_13<>+8(SB)/8, $0x8000000080000000
-DATA tableAVX2_13<>+16(SB)/8, $0x8000000080000000
-DATA tableAVX2_13<>+24(SB)/8, $0x8000000080000000
-GLOBL tableAVX2_13<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_11<>+0(SB)/8, $0x8000000080000000
+DATA tableAVX2_11<>+8(SB)/8, $0x8000000080000000
+DATA tableAVX2_11<>+16(SB)/8, $0x8000000080000000
+DATA tableAVX2_11<>+24(SB)/8, $0x8000000080000000
+GLOBL tableAVX2_11<>(SB), RODATA|NOPTR, $32
 
 // func logAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
@@ -1003,44 +277,44 @@ row:
 
 group:
 	VMOVUPS     (SI), Y0
-	VPSUBD      tableAVX2_14<>+0(SB), Y0, Y1
+	VPSUBD      tableAVX2_12<>+0(SB), Y0, Y1
 	VPSRAD      $0x17, Y1, Y1
 	VPSLLD      $0x17, Y1, Y2
 	VPSUBD      Y2, Y0, Y2
-	VSUBPS      tableAVX2_12<>+0(SB), Y2, Y2
-	VMOVUPS     tableAVX2_15<>+0(SB), Y3
+	VSUBPS      tableAVX2_10<>+0(SB), Y2, Y2
+	VMOVUPS     tableAVX2_13<>+0(SB), Y3
+	VFMADD213PS tableAVX2_14<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_15<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_16<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_17<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_18<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_19<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_20<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_21<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_22<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_12<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_10<>+0(SB), Y2, Y3
 	VMULPS      Y2, Y3, Y3
 	VCVTDQ2PS   Y1, Y1
-	VFMADD231PS tableAVX2_6<>+0(SB), Y1, Y3
+	VFMADD231PS tableAVX2_4<>+0(SB), Y1, Y3
 	VSUBPS      Y0, Y0, Y0
 	VADDPS      Y0, Y3, Y0
 	VMOVUPS     Y0, (BX)
 	VMOVUPS     32(SI), Y0
-	VPSUBD      tableAVX2_14<>+0(SB), Y0, Y1
+	VPSUBD      tableAVX2_12<>+0(SB), Y0, Y1
 	VPSRAD      $0x17, Y1, Y1
 	VPSLLD      $0x17, Y1, Y2
 	VPSUBD      Y2, Y0, Y2
-	VSUBPS      tableAVX2_12<>+0(SB), Y2, Y2
-	VMOVUPS     tableAVX2_15<>+0(SB), Y3
+	VSUBPS      tableAVX2_10<>+0(SB), Y2, Y2
+	VMOVUPS     tableAVX2_13<>+0(SB), Y3
+	VFMADD213PS tableAVX2_14<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_15<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_16<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_17<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_18<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_19<>+0(SB), Y2, Y3
 	VFMADD213PS tableAVX2_20<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_21<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_22<>+0(SB), Y2, Y3
-	VFMADD213PS tableAVX2_12<>+0(SB), Y2, Y3
+	VFMADD213PS tableAVX2_10<>+0(SB), Y2, Y3
 	VMULPS      Y2, Y3, Y3
 	VCVTDQ2PS   Y1, Y1
-	VFMADD231PS tableAVX2_6<>+0(SB), Y1, Y3
+	VFMADD231PS tableAVX2_4<>+0(SB), Y1, Y3
 	VSUBPS      Y0, Y0, Y0
 	VADDPS      Y0, Y3, Y0
 	VMOVUPS     Y0, 32(BX)
@@ -1056,59 +330,59 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX2_14<>+0(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX2_14<>+8(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX2_14<>+16(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX2_14<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_12<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_12<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_12<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX2_12<>+24(SB)/8, $0x3f3504f33f3504f3
+GLOBL tableAVX2_12<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_13<>+0(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_13<>+8(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_13<>+16(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_13<>+24(SB)/8, $0x3daec3233daec323
+GLOBL tableAVX2_13<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_14<>+0(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_14<>+8(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_14<>+16(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_14<>+24(SB)/8, $0xbe121e01be121e01
 GLOBL tableAVX2_14<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_15<>+0(SB)/8, $0x3daec3233daec323
-DATA tableAVX2_15<>+8(SB)/8, $0x3daec3233daec323
-DATA tableAVX2_15<>+16(SB)/8, $0x3daec3233daec323
-DATA tableAVX2_15<>+24(SB)/8, $0x3daec3233daec323
+DATA tableAVX2_15<>+0(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_15<>+8(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_15<>+16(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_15<>+24(SB)/8, $0x3e195e5c3e195e5c
 GLOBL tableAVX2_15<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_16<>+0(SB)/8, $0xbe121e01be121e01
-DATA tableAVX2_16<>+8(SB)/8, $0xbe121e01be121e01
-DATA tableAVX2_16<>+16(SB)/8, $0xbe121e01be121e01
-DATA tableAVX2_16<>+24(SB)/8, $0xbe121e01be121e01
+DATA tableAVX2_16<>+0(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_16<>+8(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_16<>+16(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_16<>+24(SB)/8, $0xbe29c237be29c237
 GLOBL tableAVX2_16<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_17<>+0(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX2_17<>+8(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX2_17<>+16(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX2_17<>+24(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX2_17<>+0(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_17<>+8(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_17<>+16(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_17<>+24(SB)/8, $0x3e4c59483e4c5948
 GLOBL tableAVX2_17<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_18<>+0(SB)/8, $0xbe29c237be29c237
-DATA tableAVX2_18<>+8(SB)/8, $0xbe29c237be29c237
-DATA tableAVX2_18<>+16(SB)/8, $0xbe29c237be29c237
-DATA tableAVX2_18<>+24(SB)/8, $0xbe29c237be29c237
+DATA tableAVX2_18<>+0(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_18<>+8(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_18<>+16(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_18<>+24(SB)/8, $0xbe8001c6be8001c6
 GLOBL tableAVX2_18<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_19<>+0(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX2_19<>+8(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX2_19<>+16(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX2_19<>+24(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX2_19<>+0(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_19<>+8(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_19<>+16(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX2_19<>+24(SB)/8, $0x3eaaabcb3eaaabcb
 GLOBL tableAVX2_19<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_20<>+0(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX2_20<>+8(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX2_20<>+16(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX2_20<>+24(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX2_20<>+0(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_20<>+8(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_20<>+16(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX2_20<>+24(SB)/8, $0xbeffffffbeffffff
 GLOBL tableAVX2_20<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_21<>+0(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX2_21<>+8(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX2_21<>+16(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX2_21<>+24(SB)/8, $0x3eaaabcb3eaaabcb
-GLOBL tableAVX2_21<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_22<>+0(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX2_22<>+8(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX2_22<>+16(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX2_22<>+24(SB)/8, $0xbeffffffbeffffff
-GLOBL tableAVX2_22<>(SB), RODATA|NOPTR, $32
 
 // func softplusAVX2(c *Call)
 // Requires: AVX, AVX2, FMA3
@@ -1142,62 +416,62 @@ row:
 	SHRQ $0x04, DI
 
 group:
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VORPS        (SI), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      tableAVX2_23<>+0(SB), Y1
+	VMOVUPS      tableAVX2_21<>+0(SB), Y1
+	VFMADD213PS  tableAVX2_22<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_23<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_24<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_25<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_26<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_27<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_28<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_29<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_30<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_31<>+0(SB), Y0, Y1
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       (SI), Y2, Y2
 	VFMADD213PS  Y2, Y0, Y1
 	VMOVUPS      Y1, (BX)
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VORPS        32(SI), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
 	VMULPS       Y0, Y2, Y0
-	VMOVUPS      tableAVX2_23<>+0(SB), Y1
+	VMOVUPS      tableAVX2_21<>+0(SB), Y1
+	VFMADD213PS  tableAVX2_22<>+0(SB), Y0, Y1
+	VFMADD213PS  tableAVX2_23<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_24<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_25<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_26<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_27<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_28<>+0(SB), Y0, Y1
 	VFMADD213PS  tableAVX2_29<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_30<>+0(SB), Y0, Y1
-	VFMADD213PS  tableAVX2_31<>+0(SB), Y0, Y1
 	VXORPS       Y2, Y2, Y2
 	VMAXPS       32(SI), Y2, Y2
 	VFMADD213PS  Y2, Y0, Y1
@@ -1214,59 +488,59 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX2_23<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_23<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_23<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX2_23<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_21<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_21<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_21<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX2_21<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
+GLOBL tableAVX2_21<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_22<>+0(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_22<>+8(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_22<>+16(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_22<>+24(SB)/8, $0xbcee2cbcbcee2cbc
+GLOBL tableAVX2_22<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_23<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_23<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_23<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_23<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
 GLOBL tableAVX2_23<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_24<>+0(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_24<>+8(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_24<>+16(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX2_24<>+24(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX2_24<>+0(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_24<>+8(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_24<>+16(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_24<>+24(SB)/8, $0xbe0b497abe0b497a
 GLOBL tableAVX2_24<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_25<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_25<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_25<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX2_25<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX2_25<>+0(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_25<>+8(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_25<>+16(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_25<>+24(SB)/8, $0x3e4358e63e4358e6
 GLOBL tableAVX2_25<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_26<>+0(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_26<>+8(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_26<>+16(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX2_26<>+24(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX2_26<>+0(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_26<>+8(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_26<>+16(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_26<>+24(SB)/8, $0xbe7e5082be7e5082
 GLOBL tableAVX2_26<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_27<>+0(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_27<>+8(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_27<>+16(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX2_27<>+24(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX2_27<>+0(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_27<>+8(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_27<>+16(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_27<>+24(SB)/8, $0x3eaa96ba3eaa96ba
 GLOBL tableAVX2_27<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_28<>+0(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_28<>+8(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_28<>+16(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX2_28<>+24(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX2_28<>+0(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_28<>+8(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_28<>+16(SB)/8, $0xbeffff46beffff46
+DATA tableAVX2_28<>+24(SB)/8, $0xbeffff46beffff46
 GLOBL tableAVX2_28<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_29<>+0(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_29<>+8(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_29<>+16(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX2_29<>+24(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX2_29<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_29<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_29<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX2_29<>+24(SB)/8, $0x3f7fffff3f7fffff
 GLOBL tableAVX2_29<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_30<>+0(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_30<>+8(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_30<>+16(SB)/8, $0xbeffff46beffff46
-DATA tableAVX2_30<>+24(SB)/8, $0xbeffff46beffff46
-GLOBL tableAVX2_30<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_31<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_31<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_31<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX2_31<>+24(SB)/8, $0x3f7fffff3f7fffff
-GLOBL tableAVX2_31<>(SB), RODATA|NOPTR, $32
 
 // func lessAVX2(c *Call)
 // Requires: AVX
@@ -1385,50 +659,50 @@ row:
 	SHRQ $0x04, R9
 
 group:
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VXORPS       (R8), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VMULPS       (DI), Y2, Y0
-	VCMPPS       $0x11, tableAVX2_12<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, tableAVX2_10<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	MOVB         R10, (SI)
-	VMOVUPS      tableAVX2_13<>+0(SB), Y0
+	VMOVUPS      tableAVX2_11<>+0(SB), Y0
 	VXORPS       32(R8), Y0, Y0
-	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VMOVUPS      tableAVX2_0<>+0(SB), Y1
 	VMAXPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_3<>+0(SB), Y1
+	VMOVUPS      tableAVX2_1<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
-	VMOVUPS      tableAVX2_4<>+0(SB), Y1
-	VFMADD231PS  tableAVX2_5<>+0(SB), Y0, Y1
-	VSUBPS       tableAVX2_4<>+0(SB), Y1, Y2
-	VFNMADD231PS tableAVX2_6<>+0(SB), Y2, Y0
-	VFNMADD231PS tableAVX2_7<>+0(SB), Y2, Y0
-	VMOVUPS      tableAVX2_8<>+0(SB), Y2
+	VMOVUPS      tableAVX2_2<>+0(SB), Y1
+	VFMADD231PS  tableAVX2_3<>+0(SB), Y0, Y1
+	VSUBPS       tableAVX2_2<>+0(SB), Y1, Y2
+	VFNMADD231PS tableAVX2_4<>+0(SB), Y2, Y0
+	VFNMADD231PS tableAVX2_5<>+0(SB), Y2, Y0
+	VMOVUPS      tableAVX2_6<>+0(SB), Y2
+	VFMADD213PS  tableAVX2_7<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_8<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_9<>+0(SB), Y0, Y2
 	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_11<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VPSLLD       $0x17, Y1, Y0
-	VFMADD213PS  tableAVX2_12<>+0(SB), Y0, Y2
+	VFMADD213PS  tableAVX2_10<>+0(SB), Y0, Y2
 	VMULPS       32(DI), Y2, Y0
-	VCMPPS       $0x11, tableAVX2_12<>+0(SB), Y0, Y0
+	VCMPPS       $0x11, tableAVX2_10<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y0, R10
 	MOVB         R10, 1(SI)
 	ADDQ         $0x02, SI
@@ -1448,193 +722,6 @@ group:
 constants:
 	JMP body
 
-// func unpackAVX2(c *Call)
-// Requires: AVX, AVX2
-TEXT ·unpackAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 32(AX), SI
-	ADDQ $0x0f, SI
-	SHRQ $0x04, SI
-
-group:
-	VPBROADCASTW (BX), Y0
-	VPSRLVD      tableAVX2_32<>+0(SB), Y0, Y1
-	VANDPS       tableAVX2_33<>+0(SB), Y1, Y1
-	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      Y1, (DX)
-	VPSRLVD      tableAVX2_34<>+0(SB), Y0, Y0
-	VANDPS       tableAVX2_33<>+0(SB), Y0, Y0
-	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      Y0, 32(DX)
-	ADDQ         $0x40, DX
-	ADDQ         $0x02, BX
-	DECQ         SI
-	JNZ          group
-	DECQ         CX
-	JNZ          row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-DATA tableAVX2_32<>+0(SB)/8, $0x0000000100000000
-DATA tableAVX2_32<>+8(SB)/8, $0x0000000300000002
-DATA tableAVX2_32<>+16(SB)/8, $0x0000000500000004
-DATA tableAVX2_32<>+24(SB)/8, $0x0000000700000006
-GLOBL tableAVX2_32<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_33<>+0(SB)/8, $0x0000000100000001
-DATA tableAVX2_33<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX2_33<>+16(SB)/8, $0x0000000100000001
-DATA tableAVX2_33<>+24(SB)/8, $0x0000000100000001
-GLOBL tableAVX2_33<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_34<>+0(SB)/8, $0x0000000900000008
-DATA tableAVX2_34<>+8(SB)/8, $0x0000000b0000000a
-DATA tableAVX2_34<>+16(SB)/8, $0x0000000d0000000c
-DATA tableAVX2_34<>+24(SB)/8, $0x0000000f0000000e
-GLOBL tableAVX2_34<>(SB), RODATA|NOPTR, $32
-
-// func rowSumAVX2(c *Call)
-// Requires: AVX, AVX2
-TEXT ·rowSumAVX2(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 32(AX), DX
-	NEGQ DX
-	ANDQ $0x0f, DX
-	LEAQ tableAVX2_35<>+0(SB), BX
-	LEAQ (BX)(DX*4), BX
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ    (SP), DX
-	MOVQ    48(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    SI, (SP)
-	MOVQ    8(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	ADDQ    DI, 8(SP)
-	MOVQ    32(AX), DI
-	ADDQ    $0x0f, DI
-	SHRQ    $0x04, DI
-	VMOVUPS tableAVX2_36<>+0(SB), Y0
-	VMOVUPS tableAVX2_36<>+0(SB), Y1
-	DECQ    DI
-	JZ      last
-
-group:
-	VADDPS (SI), Y0, Y0
-	VADDPS 32(SI), Y1, Y1
-	ADDQ   $0x40, SI
-	DECQ   DI
-	JNZ    group
-
-last:
-	VMOVUPS (BX), Y2
-	VANDPS  (SI), Y2, Y3
-	VANDNPS tableAVX2_36<>+0(SB), Y2, Y2
-	VORPS   Y3, Y2, Y2
-	VADDPS  Y2, Y0, Y0
-	VMOVUPS 32(BX), Y2
-	VANDPS  32(SI), Y2, Y3
-	VANDNPS tableAVX2_36<>+0(SB), Y2, Y2
-	VORPS   Y3, Y2, Y2
-	VADDPS  Y2, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_37<>+0(SB), Y1
-	VPERMPS Y0, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_38<>+0(SB), Y1
-	VPERMPS Y0, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_39<>+0(SB), Y1
-	VPERMPS Y0, Y1, Y1
-	VADDPS  Y1, Y0, Y0
-	VMOVUPS Y0, (DX)
-	VMOVUPS Y0, 32(DX)
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-DATA tableAVX2_35<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+56(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_35<>+64(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+72(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+80(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+88(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+96(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+104(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+112(SB)/8, $0x0000000000000000
-DATA tableAVX2_35<>+120(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_35<>(SB), RODATA|NOPTR, $128
-
-DATA tableAVX2_36<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_36<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_36<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX2_36<>+24(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_36<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_37<>+0(SB)/8, $0x0000000500000004
-DATA tableAVX2_37<>+8(SB)/8, $0x0000000700000006
-DATA tableAVX2_37<>+16(SB)/8, $0x0000000100000000
-DATA tableAVX2_37<>+24(SB)/8, $0x0000000300000002
-GLOBL tableAVX2_37<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_38<>+0(SB)/8, $0x0000000300000002
-DATA tableAVX2_38<>+8(SB)/8, $0x0000000100000000
-DATA tableAVX2_38<>+16(SB)/8, $0x0000000700000006
-DATA tableAVX2_38<>+24(SB)/8, $0x0000000500000004
-GLOBL tableAVX2_38<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_39<>+0(SB)/8, $0x0000000000000001
-DATA tableAVX2_39<>+8(SB)/8, $0x0000000200000003
-DATA tableAVX2_39<>+16(SB)/8, $0x0000000400000005
-DATA tableAVX2_39<>+24(SB)/8, $0x0000000600000007
-GLOBL tableAVX2_39<>(SB), RODATA|NOPTR, $32
-
 // func rowMaxAVX2(c *Call)
 // Requires: AVX, AVX2
 TEXT ·rowMaxAVX2(SB), NOSPLIT, $16-8
@@ -1646,7 +733,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_35<>+0(SB), BX
+	LEAQ tableAVX2_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1665,40 +752,38 @@ row:
 	MOVQ    72(AX), DI
 	SHLQ    $0x02, DI
 	ADDQ    DI, 8(SP)
+	VMOVUPS tableAVX2_31<>+0(SB), Y0
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS tableAVX2_40<>+0(SB), Y0
-	VMOVUPS tableAVX2_40<>+0(SB), Y1
 	DECQ    DI
 	JZ      last
 
 group:
 	VMAXPS (SI), Y0, Y0
-	VMAXPS 32(SI), Y1, Y1
+	VMAXPS 32(SI), Y0, Y0
 	ADDQ   $0x40, SI
 	DECQ   DI
 	JNZ    group
 
 last:
-	VMOVUPS (BX), Y2
-	VANDPS  (SI), Y2, Y3
-	VANDNPS tableAVX2_40<>+0(SB), Y2, Y2
-	VORPS   Y3, Y2, Y2
-	VMAXPS  Y2, Y0, Y0
-	VMOVUPS 32(BX), Y2
-	VANDPS  32(SI), Y2, Y3
-	VANDNPS tableAVX2_40<>+0(SB), Y2, Y2
-	VORPS   Y3, Y2, Y2
-	VMAXPS  Y2, Y1, Y1
+	VMOVUPS (BX), Y1
+	VANDPS  (SI), Y1, Y2
+	VANDNPS tableAVX2_31<>+0(SB), Y1, Y1
+	VORPS   Y2, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_37<>+0(SB), Y1
+	VMOVUPS 32(BX), Y1
+	VANDPS  32(SI), Y1, Y2
+	VANDNPS tableAVX2_31<>+0(SB), Y1, Y1
+	VORPS   Y2, Y1, Y1
+	VMAXPS  Y1, Y0, Y0
+	VMOVUPS tableAVX2_32<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_38<>+0(SB), Y1
+	VMOVUPS tableAVX2_33<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
-	VMOVUPS tableAVX2_39<>+0(SB), Y1
+	VMOVUPS tableAVX2_34<>+0(SB), Y1
 	VPERMPS Y0, Y1, Y1
 	VMAXPS  Y1, Y0, Y0
 	VMOVUPS Y0, (DX)
@@ -1711,11 +796,47 @@ last:
 constants:
 	JMP body
 
-DATA tableAVX2_40<>+0(SB)/8, $0xff800000ff800000
-DATA tableAVX2_40<>+8(SB)/8, $0xff800000ff800000
-DATA tableAVX2_40<>+16(SB)/8, $0xff800000ff800000
-DATA tableAVX2_40<>+24(SB)/8, $0xff800000ff800000
-GLOBL tableAVX2_40<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_30<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+56(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_30<>+64(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+72(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+80(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+88(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+96(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+104(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+112(SB)/8, $0x0000000000000000
+DATA tableAVX2_30<>+120(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_30<>(SB), RODATA|NOPTR, $128
+
+DATA tableAVX2_31<>+0(SB)/8, $0xff800000ff800000
+DATA tableAVX2_31<>+8(SB)/8, $0xff800000ff800000
+DATA tableAVX2_31<>+16(SB)/8, $0xff800000ff800000
+DATA tableAVX2_31<>+24(SB)/8, $0xff800000ff800000
+GLOBL tableAVX2_31<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_32<>+0(SB)/8, $0x0000000500000004
+DATA tableAVX2_32<>+8(SB)/8, $0x0000000700000006
+DATA tableAVX2_32<>+16(SB)/8, $0x0000000100000000
+DATA tableAVX2_32<>+24(SB)/8, $0x0000000300000002
+GLOBL tableAVX2_32<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_33<>+0(SB)/8, $0x0000000300000002
+DATA tableAVX2_33<>+8(SB)/8, $0x0000000100000000
+DATA tableAVX2_33<>+16(SB)/8, $0x0000000700000006
+DATA tableAVX2_33<>+24(SB)/8, $0x0000000500000004
+GLOBL tableAVX2_33<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_34<>+0(SB)/8, $0x0000000000000001
+DATA tableAVX2_34<>+8(SB)/8, $0x0000000200000003
+DATA tableAVX2_34<>+16(SB)/8, $0x0000000400000005
+DATA tableAVX2_34<>+24(SB)/8, $0x0000000600000007
+GLOBL tableAVX2_34<>(SB), RODATA|NOPTR, $32
 
 // func cumSumAVX2(c *Call)
 // Requires: AVX, AVX2
@@ -1728,7 +849,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_35<>+0(SB), BX
+	LEAQ tableAVX2_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1758,11 +879,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSLLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_41<>+0(SB), Y2
+	VMOVUPS tableAVX2_35<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_42<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_43<>+0(SB), Y2
+	VMOVUPS tableAVX2_37<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1772,11 +893,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSLLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_41<>+0(SB), Y2
+	VMOVUPS tableAVX2_35<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_42<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_36<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_43<>+0(SB), Y2
+	VMOVUPS tableAVX2_37<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1793,23 +914,23 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX2_41<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_41<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_41<>+16(SB)/8, $0x0000000300000003
-DATA tableAVX2_41<>+24(SB)/8, $0x0000000300000003
-GLOBL tableAVX2_41<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_35<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_35<>+16(SB)/8, $0x0000000300000003
+DATA tableAVX2_35<>+24(SB)/8, $0x0000000300000003
+GLOBL tableAVX2_35<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_42<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX2_42<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX2_42<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_42<>+24(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX2_42<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_36<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_36<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_36<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_36<>+24(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX2_36<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_43<>+0(SB)/8, $0x0000000700000007
-DATA tableAVX2_43<>+8(SB)/8, $0x0000000700000007
-DATA tableAVX2_43<>+16(SB)/8, $0x0000000700000007
-DATA tableAVX2_43<>+24(SB)/8, $0x0000000700000007
-GLOBL tableAVX2_43<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_37<>+0(SB)/8, $0x0000000700000007
+DATA tableAVX2_37<>+8(SB)/8, $0x0000000700000007
+DATA tableAVX2_37<>+16(SB)/8, $0x0000000700000007
+DATA tableAVX2_37<>+24(SB)/8, $0x0000000700000007
+GLOBL tableAVX2_37<>(SB), RODATA|NOPTR, $32
 
 // func tailSumAVX2(c *Call)
 // Requires: AVX, AVX2
@@ -1822,7 +943,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX2_35<>+0(SB), BX
+	LEAQ tableAVX2_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -1857,11 +978,11 @@ row:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_44<>+0(SB), Y2
+	VMOVUPS tableAVX2_38<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_39<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_36<>+0(SB), Y2
+	VMOVUPS tableAVX2_40<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1872,11 +993,11 @@ row:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_44<>+0(SB), Y2
+	VMOVUPS tableAVX2_38<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_39<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_36<>+0(SB), Y2
+	VMOVUPS tableAVX2_40<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1892,11 +1013,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_44<>+0(SB), Y2
+	VMOVUPS tableAVX2_38<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_39<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_36<>+0(SB), Y2
+	VMOVUPS tableAVX2_40<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, 32(DX)
@@ -1906,11 +1027,11 @@ group:
 	VADDPS  Y2, Y1, Y1
 	VPSRLDQ $0x08, Y1, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_44<>+0(SB), Y2
+	VMOVUPS tableAVX2_38<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
-	VANDPS  tableAVX2_45<>+0(SB), Y2, Y2
+	VANDPS  tableAVX2_39<>+0(SB), Y2, Y2
 	VADDPS  Y2, Y1, Y1
-	VMOVUPS tableAVX2_36<>+0(SB), Y2
+	VMOVUPS tableAVX2_40<>+0(SB), Y2
 	VPERMPS Y1, Y2, Y2
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (DX)
@@ -1929,17 +1050,23 @@ done:
 constants:
 	JMP body
 
-DATA tableAVX2_44<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX2_44<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX2_44<>+16(SB)/8, $0x0000000700000007
-DATA tableAVX2_44<>+24(SB)/8, $0x0000000700000007
-GLOBL tableAVX2_44<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_38<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX2_38<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX2_38<>+16(SB)/8, $0x0000000700000007
+DATA tableAVX2_38<>+24(SB)/8, $0x0000000700000007
+GLOBL tableAVX2_38<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_45<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_45<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX2_45<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX2_45<>+24(SB)/8, $0x0000000000000000
-GLOBL tableAVX2_45<>(SB), RODATA|NOPTR, $32
+DATA tableAVX2_39<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_39<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX2_39<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX2_39<>+24(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_39<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_40<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_40<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX2_40<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX2_40<>+24(SB)/8, $0x0000000000000000
+GLOBL tableAVX2_40<>(SB), RODATA|NOPTR, $32
 
 // func uniformAVX2(c *Call)
 // Requires: AVX, AVX2
@@ -1949,7 +1076,7 @@ TEXT ·uniformAVX2(SB), NOSPLIT, $8-8
 	JMP  constants
 
 body:
-	VPBROADCASTD 268(AX), Y0
+	VPBROADCASTD 312(AX), Y0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -1963,193 +1090,193 @@ row:
 	MOVQ    32(AX), BX
 	ADDQ    $0x0f, BX
 	SHRQ    $0x04, BX
-	VMOVUPS tableAVX2_46<>+0(SB), Y1
+	VMOVUPS tableAVX2_41<>+0(SB), Y1
 
 groups:
 	VMOVUPS      Y1, Y2
 	VMOVUPS      Y0, Y3
-	VPBROADCASTD 272(AX), Y4
-	VPBROADCASTD 276(AX), Y5
-	VPADDD       tableAVX2_47<>+0(SB), Y1, Y1
+	VPBROADCASTD 316(AX), Y4
+	VPBROADCASTD 320(AX), Y5
+	VPADDD       tableAVX2_42<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y6
 	VMOVUPS      Y0, Y7
-	VPBROADCASTD 272(AX), Y8
-	VPBROADCASTD 276(AX), Y9
-	VPADDD       tableAVX2_47<>+0(SB), Y1, Y1
-	VPBROADCASTD 280(AX), Y10
-	VPBROADCASTD 284(AX), Y11
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y2, Y2
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
+	VPBROADCASTD 316(AX), Y8
+	VPBROADCASTD 320(AX), Y9
+	VPADDD       tableAVX2_42<>+0(SB), Y1, Y1
+	VPBROADCASTD 324(AX), Y10
+	VPBROADCASTD 328(AX), Y11
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y10, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y2, Y3
 	VPXOR        Y11, Y5, Y5
 	VPXOR        Y5, Y3, Y3
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y6, Y5
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y8, Y6
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y6, Y5
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y8, Y6
 	VPSRLQ       $0x20, Y6, Y8
 	VPXOR        Y10, Y7, Y7
 	VPXOR        Y7, Y8, Y8
 	VPSRLQ       $0x20, Y5, Y7
 	VPXOR        Y11, Y9, Y9
 	VPXOR        Y9, Y7, Y7
-	VPBROADCASTD 288(AX), Y9
-	VPBROADCASTD 292(AX), Y10
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y11
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
+	VPBROADCASTD 332(AX), Y9
+	VPBROADCASTD 336(AX), Y10
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y11
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y9, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y11, Y4
 	VPXOR        Y10, Y2, Y2
 	VPXOR        Y2, Y4, Y4
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y8, Y2
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y7, Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y8, Y2
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y7, Y7
 	VPSRLQ       $0x20, Y7, Y8
 	VPXOR        Y9, Y6, Y6
 	VPXOR        Y6, Y8, Y8
 	VPSRLQ       $0x20, Y2, Y6
 	VPXOR        Y10, Y5, Y5
 	VPXOR        Y5, Y6, Y6
-	VPBROADCASTD 296(AX), Y5
-	VPBROADCASTD 300(AX), Y9
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
+	VPBROADCASTD 340(AX), Y5
+	VPBROADCASTD 344(AX), Y9
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y5, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y3
 	VPXOR        Y9, Y11, Y11
 	VPXOR        Y11, Y3, Y3
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y8, Y8
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y6, Y6
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y8, Y8
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y6, Y6
 	VPSRLQ       $0x20, Y6, Y11
 	VPXOR        Y5, Y7, Y7
 	VPXOR        Y7, Y11, Y11
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y9, Y2, Y2
 	VPXOR        Y2, Y5, Y5
-	VPBROADCASTD 304(AX), Y2
-	VPBROADCASTD 308(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
+	VPBROADCASTD 348(AX), Y2
+	VPBROADCASTD 352(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y2, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y4
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y4, Y4
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y2, Y6, Y6
 	VPXOR        Y6, Y11, Y11
 	VPSRLQ       $0x20, Y10, Y2
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y2, Y2
-	VPBROADCASTD 312(AX), Y6
-	VPBROADCASTD 316(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y8
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
+	VPBROADCASTD 356(AX), Y6
+	VPBROADCASTD 360(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y8
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y8, Y3
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y3, Y3
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y9
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y9
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
 	VPSRLQ       $0x20, Y9, Y5
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y5, Y5
-	VPBROADCASTD 320(AX), Y6
-	VPBROADCASTD 324(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
+	VPBROADCASTD 364(AX), Y6
+	VPBROADCASTD 368(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y4
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y4, Y4
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y8
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y8
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
 	VPSRLQ       $0x20, Y8, Y2
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y2, Y2
-	VPBROADCASTD 328(AX), Y6
-	VPBROADCASTD 332(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
+	VPBROADCASTD 372(AX), Y6
+	VPBROADCASTD 376(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y3
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y3, Y3
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
 	VPSRLQ       $0x20, Y10, Y5
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y5, Y5
-	VPBROADCASTD 336(AX), Y6
-	VPBROADCASTD 340(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y8
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
+	VPBROADCASTD 380(AX), Y6
+	VPBROADCASTD 384(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y8
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y8, Y4
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y4, Y4
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y9
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y9
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
 	VPSRLQ       $0x20, Y9, Y2
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y2, Y2
-	VPBROADCASTD 344(AX), Y6
-	VPBROADCASTD 348(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y4, Y4
+	VPBROADCASTD 388(AX), Y6
+	VPBROADCASTD 392(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
 	VPXOR        Y6, Y3, Y3
 	VPXOR        Y3, Y12, Y12
 	VPSRLQ       $0x20, Y10, Y3
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y3, Y3
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y8
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y2, Y2
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y8
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y2, Y2
 	VPSRLQ       $0x20, Y2, Y11
 	VPXOR        Y6, Y5, Y5
 	VPXOR        Y5, Y11, Y11
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y5, Y5
-	VPBROADCASTD 352(AX), Y6
-	VPBROADCASTD 356(AX), Y7
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y12, Y9
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y3, Y3
+	VPBROADCASTD 396(AX), Y6
+	VPBROADCASTD 400(AX), Y7
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
 	VPXOR        Y6, Y4, Y4
 	VPXOR        Y4, Y12, Y12
 	VPSRLQ       $0x20, Y9, Y4
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y4, Y4
-	VPMULUDQ     tableAVX2_48<>+0(SB), Y11, Y10
-	VPMULUDQ     tableAVX2_49<>+0(SB), Y5, Y5
+	VPMULUDQ     tableAVX2_43<>+0(SB), Y11, Y10
+	VPMULUDQ     tableAVX2_44<>+0(SB), Y5, Y5
 	VPSRLQ       $0x20, Y5, Y11
 	VPXOR        Y6, Y2, Y2
 	VPXOR        Y2, Y11, Y11
@@ -2160,13 +1287,13 @@ groups:
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_45<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, (DX)
 	VSHUFPS      $0x88, Y5, Y11, Y3
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_45<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, 32(DX)
 	ADDQ         $0x40, DX
 	DECQ         BX
@@ -2175,13 +1302,13 @@ groups:
 	VPSHUFD      $0xd8, Y3, Y3
 	VPSRLD       $0x08, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
-	VMULPS       tableAVX2_50<>+0(SB), Y3, Y3
+	VMULPS       tableAVX2_45<>+0(SB), Y3, Y3
 	VMOVUPS      Y3, (DX)
 	VSHUFPS      $0x88, Y10, Y2, Y2
 	VPSHUFD      $0xd8, Y2, Y2
 	VPSRLD       $0x08, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
-	VMULPS       tableAVX2_50<>+0(SB), Y2, Y2
+	VMULPS       tableAVX2_45<>+0(SB), Y2, Y2
 	VMOVUPS      Y2, 32(DX)
 	ADDQ         $0x40, DX
 	DECQ         BX
@@ -2189,7 +1316,7 @@ groups:
 	JMP          groups
 
 done:
-	VPADDD tableAVX2_33<>+0(SB), Y0, Y0
+	VPADDD tableAVX2_46<>+0(SB), Y0, Y0
 	DECQ   CX
 	JNZ    row
 	VZEROUPPER
@@ -2198,107 +1325,2189 @@ done:
 constants:
 	JMP body
 
-DATA tableAVX2_46<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_41<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX2_41<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX2_41<>+16(SB)/8, $0x0000000200000002
+DATA tableAVX2_41<>+24(SB)/8, $0x0000000300000003
+GLOBL tableAVX2_41<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_42<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX2_42<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX2_42<>+16(SB)/8, $0x0000000400000004
+DATA tableAVX2_42<>+24(SB)/8, $0x0000000400000004
+GLOBL tableAVX2_42<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_43<>+0(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_43<>+8(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_43<>+16(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX2_43<>+24(SB)/8, $0xd2511f53d2511f53
+GLOBL tableAVX2_43<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_44<>+0(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_44<>+8(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_44<>+16(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX2_44<>+24(SB)/8, $0xcd9e8d57cd9e8d57
+GLOBL tableAVX2_44<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_45<>+0(SB)/8, $0x3380000033800000
+DATA tableAVX2_45<>+8(SB)/8, $0x3380000033800000
+DATA tableAVX2_45<>+16(SB)/8, $0x3380000033800000
+DATA tableAVX2_45<>+24(SB)/8, $0x3380000033800000
+GLOBL tableAVX2_45<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_46<>+0(SB)/8, $0x0000000100000001
 DATA tableAVX2_46<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX2_46<>+16(SB)/8, $0x0000000200000002
-DATA tableAVX2_46<>+24(SB)/8, $0x0000000300000003
+DATA tableAVX2_46<>+16(SB)/8, $0x0000000100000001
+DATA tableAVX2_46<>+24(SB)/8, $0x0000000100000001
 GLOBL tableAVX2_46<>(SB), RODATA|NOPTR, $32
 
-DATA tableAVX2_47<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX2_47<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX2_47<>+16(SB)/8, $0x0000000400000004
-DATA tableAVX2_47<>+24(SB)/8, $0x0000000400000004
-GLOBL tableAVX2_47<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_48<>+0(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_48<>+8(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_48<>+16(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX2_48<>+24(SB)/8, $0xd2511f53d2511f53
-GLOBL tableAVX2_48<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_49<>+0(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_49<>+8(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_49<>+16(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX2_49<>+24(SB)/8, $0xcd9e8d57cd9e8d57
-GLOBL tableAVX2_49<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_50<>+0(SB)/8, $0x3380000033800000
-DATA tableAVX2_50<>+8(SB)/8, $0x3380000033800000
-DATA tableAVX2_50<>+16(SB)/8, $0x3380000033800000
-DATA tableAVX2_50<>+24(SB)/8, $0x3380000033800000
-GLOBL tableAVX2_50<>(SB), RODATA|NOPTR, $32
-
-// func narrowAVX2(c *Call)
-// Requires: AVX, AVX2
-TEXT ·narrowAVX2(SB), NOSPLIT, $24-8
+// func chainAVX2(c *Call)
+// Requires: AVX, AVX2, FMA3
+TEXT ·chainAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
 	JMP  constants
 
 body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 88(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 16(SP)
-	MOVQ 24(AX), CX
+	MOVQ 24(AX), DX
 
 row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 16(SP), SI
-	MOVQ 96(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 16(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
+	MOVQ 32(AX), BX
+	ADDQ $0x0f, BX
+	SHRQ $0x04, BX
+	XORQ SI, SI
 
-groups:
-	VMOVUPS   (BX), Y0
-	VMULPS    (SI), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VANDPS    tableAVX2_51<>+0(SB), Y0, Y0
-	VMOVUPS   Y0, (DX)
-	VMOVUPS   32(BX), Y0
-	VMULPS    32(SI), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VANDPS    tableAVX2_51<>+0(SB), Y0, Y0
-	VMOVUPS   Y0, 32(DX)
-	ADDQ      $0x40, BX
-	ADDQ      $0x40, SI
-	DECQ      DI
-	JZ        done
-	VMOVUPS   (BX), Y0
-	VMULPS    (SI), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VPSLLD    $0x10, Y0, Y0
-	VORPS     (DX), Y0, Y0
-	VMOVUPS   Y0, (DX)
-	VMOVUPS   32(BX), Y0
-	VMULPS    32(SI), Y0, Y0
-	VCVTPS2DQ Y0, Y0
-	VPSLLD    $0x10, Y0, Y0
-	VORPS     32(DX), Y0, Y0
-	VMOVUPS   Y0, 32(DX)
-	ADDQ      $0x40, DX
-	ADDQ      $0x40, BX
-	ADDQ      $0x40, SI
-	DECQ      DI
-	JNZ       groups
+tile8:
+	CMPQ BX, $0x04
+	JL   tile8_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile8_step
 
-done:
-	DECQ CX
+tile8_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile8_done
+
+tile8_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile8_verb0
+	CMPQ R9, $0x01
+	JE   tile8_verb1
+	CMPQ R9, $0x02
+	JE   tile8_verb2
+	CMPQ R9, $0x03
+	JE   tile8_verb3
+	CMPQ R9, $0x04
+	JE   tile8_verb4
+	CMPQ R9, $0x05
+	JE   tile8_verb5
+	CMPQ R9, $0x06
+	JE   tile8_verb6
+	CMPQ R9, $0x07
+	JE   tile8_verb7
+	CMPQ R9, $0x08
+	JE   tile8_verb8
+	CMPQ R9, $0x09
+	JE   tile8_verb9
+	CMPQ R9, $0x0a
+	JE   tile8_verb10
+	CMPQ R9, $0x0b
+	JE   tile8_verb11
+	CMPQ R9, $0x0c
+	JE   tile8_verb12
+	CMPQ R9, $0x0d
+	JE   tile8_verb13
+	CMPQ R9, $0x0e
+	JE   tile8_verb14
+	CMPQ R9, $0x0f
+	JE   tile8_verb15
+	CMPQ R9, $0x10
+	JE   tile8_verb16
+	CMPQ R9, $0x11
+	JE   tile8_verb17
+	CMPQ R9, $0x12
+	JE   tile8_verb18
+	CMPQ R9, $0x13
+	JE   tile8_verb19
+	CMPQ R9, $0x14
+	JE   tile8_verb20
+
+tile8_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	VMOVUPS 128(R9), Y4
+	VMOVUPS 160(R9), Y5
+	VMOVUPS 192(R9), Y6
+	VMOVUPS 224(R9), Y7
+	JMP     tile8_next
+
+tile8_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y7
+	VMOVUPS Y7, Y0
+	VMOVUPS Y7, Y1
+	VMOVUPS Y7, Y2
+	VMOVUPS Y7, Y3
+	VMOVUPS Y7, Y4
+	VMOVUPS Y7, Y5
+	VMOVUPS Y7, Y6
+	VMOVUPS Y7, Y7
+	JMP     tile8_next
+
+tile8_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	VMOVUPS Y4, 128(R9)
+	VMOVUPS Y5, 160(R9)
+	VMOVUPS Y6, 192(R9)
+	VMOVUPS Y7, 224(R9)
+	JMP     tile8_next
+
+tile8_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Y0, Y0
+	VMULPS 32(R9), Y1, Y1
+	VMULPS 64(R9), Y2, Y2
+	VMULPS 96(R9), Y3, Y3
+	VMULPS 128(R9), Y4, Y4
+	VMULPS 160(R9), Y5, Y5
+	VMULPS 192(R9), Y6, Y6
+	VMULPS 224(R9), Y7, Y7
+	JMP    tile8_next
+
+tile8_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	VMULPS  Y8, Y4, Y4
+	VMULPS  Y8, Y5, Y5
+	VMULPS  Y8, Y6, Y6
+	VMULPS  Y8, Y7, Y7
+	JMP     tile8_next
+
+tile8_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile8_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD213PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD213PS 32(R10), Y8, Y1
+	VMOVUPS     64(R9), Y8
+	VFMADD213PS 64(R10), Y8, Y2
+	VMOVUPS     96(R9), Y8
+	VFMADD213PS 96(R10), Y8, Y3
+	VMOVUPS     128(R9), Y8
+	VFMADD213PS 128(R10), Y8, Y4
+	VMOVUPS     160(R9), Y8
+	VFMADD213PS 160(R10), Y8, Y5
+	VMOVUPS     192(R9), Y8
+	VFMADD213PS 192(R10), Y8, Y6
+	VMOVUPS     224(R9), Y8
+	VFMADD213PS 224(R10), Y8, Y7
+	JMP         tile8_next
+
+tile8_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD213PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD213PS Y8, Y9, Y1
+	VMOVUPS     64(R9), Y9
+	VFMADD213PS Y8, Y9, Y2
+	VMOVUPS     96(R9), Y9
+	VFMADD213PS Y8, Y9, Y3
+	VMOVUPS     128(R9), Y9
+	VFMADD213PS Y8, Y9, Y4
+	VMOVUPS     160(R9), Y9
+	VFMADD213PS Y8, Y9, Y5
+	VMOVUPS     192(R9), Y9
+	VFMADD213PS Y8, Y9, Y6
+	VMOVUPS     224(R9), Y9
+	VFMADD213PS Y8, Y9, Y7
+	JMP         tile8_next
+
+tile8_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Y8, Y0
+	VFMADD213PS 32(R9), Y8, Y1
+	VFMADD213PS 64(R9), Y8, Y2
+	VFMADD213PS 96(R9), Y8, Y3
+	VFMADD213PS 128(R9), Y8, Y4
+	VFMADD213PS 160(R9), Y8, Y5
+	VFMADD213PS 192(R9), Y8, Y6
+	VFMADD213PS 224(R9), Y8, Y7
+	JMP         tile8_next
+
+tile8_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD213PS Y9, Y8, Y0
+	VFMADD213PS Y9, Y8, Y1
+	VFMADD213PS Y9, Y8, Y2
+	VFMADD213PS Y9, Y8, Y3
+	VFMADD213PS Y9, Y8, Y4
+	VFMADD213PS Y9, Y8, Y5
+	VFMADD213PS Y9, Y8, Y6
+	VFMADD213PS Y9, Y8, Y7
+	JMP         tile8_next
+
+tile8_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Y0, Y0
+	VSUBPS 32(R9), Y1, Y1
+	VSUBPS 64(R9), Y2, Y2
+	VSUBPS 96(R9), Y3, Y3
+	VSUBPS 128(R9), Y4, Y4
+	VSUBPS 160(R9), Y5, Y5
+	VSUBPS 192(R9), Y6, Y6
+	VSUBPS 224(R9), Y7, Y7
+	JMP    tile8_next
+
+tile8_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y8, Y0, Y0
+	VSUBPS  Y8, Y1, Y1
+	VSUBPS  Y8, Y2, Y2
+	VSUBPS  Y8, Y3, Y3
+	VSUBPS  Y8, Y4, Y4
+	VSUBPS  Y8, Y5, Y5
+	VSUBPS  Y8, Y6, Y6
+	VSUBPS  Y8, Y7, Y7
+	JMP     tile8_next
+
+tile8_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	VADDPS 128(R9), Y4, Y4
+	VADDPS 160(R9), Y5, Y5
+	VADDPS 192(R9), Y6, Y6
+	VADDPS 224(R9), Y7, Y7
+	JMP    tile8_next
+
+tile8_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y8, Y5, Y5
+	VADDPS  Y8, Y6, Y6
+	VADDPS  Y8, Y7, Y7
+	JMP     tile8_next
+
+tile8_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile8_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD231PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD231PS 32(R10), Y8, Y1
+	VMOVUPS     64(R9), Y8
+	VFMADD231PS 64(R10), Y8, Y2
+	VMOVUPS     96(R9), Y8
+	VFMADD231PS 96(R10), Y8, Y3
+	VMOVUPS     128(R9), Y8
+	VFMADD231PS 128(R10), Y8, Y4
+	VMOVUPS     160(R9), Y8
+	VFMADD231PS 160(R10), Y8, Y5
+	VMOVUPS     192(R9), Y8
+	VFMADD231PS 192(R10), Y8, Y6
+	VMOVUPS     224(R9), Y8
+	VFMADD231PS 224(R10), Y8, Y7
+	JMP         tile8_next
+
+tile8_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VMOVUPS     64(R9), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     96(R9), Y9
+	VFMADD231PS Y8, Y9, Y3
+	VMOVUPS     128(R9), Y9
+	VFMADD231PS Y8, Y9, Y4
+	VMOVUPS     160(R9), Y9
+	VFMADD231PS Y8, Y9, Y5
+	VMOVUPS     192(R9), Y9
+	VFMADD231PS Y8, Y9, Y6
+	VMOVUPS     224(R9), Y9
+	VFMADD231PS Y8, Y9, Y7
+	JMP         tile8_next
+
+tile8_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Y8, Y0
+	VFMADD231PS 32(R9), Y8, Y1
+	VFMADD231PS 64(R9), Y8, Y2
+	VFMADD231PS 96(R9), Y8, Y3
+	VFMADD231PS 128(R9), Y8, Y4
+	VFMADD231PS 160(R9), Y8, Y5
+	VFMADD231PS 192(R9), Y8, Y6
+	VFMADD231PS 224(R9), Y8, Y7
+	JMP         tile8_next
+
+tile8_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y9, Y8, Y1
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	VFMADD231PS Y9, Y8, Y4
+	VFMADD231PS Y9, Y8, Y5
+	VFMADD231PS Y9, Y8, Y6
+	VFMADD231PS Y9, Y8, Y7
+	JMP         tile8_next
+
+tile8_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile8_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD231PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD231PS 32(R10), Y8, Y1
+	VMOVUPS      64(R9), Y8
+	VFNMADD231PS 64(R10), Y8, Y2
+	VMOVUPS      96(R9), Y8
+	VFNMADD231PS 96(R10), Y8, Y3
+	VMOVUPS      128(R9), Y8
+	VFNMADD231PS 128(R10), Y8, Y4
+	VMOVUPS      160(R9), Y8
+	VFNMADD231PS 160(R10), Y8, Y5
+	VMOVUPS      192(R9), Y8
+	VFNMADD231PS 192(R10), Y8, Y6
+	VMOVUPS      224(R9), Y8
+	VFNMADD231PS 224(R10), Y8, Y7
+	JMP          tile8_next
+
+tile8_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD231PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD231PS Y8, Y9, Y1
+	VMOVUPS      64(R9), Y9
+	VFNMADD231PS Y8, Y9, Y2
+	VMOVUPS      96(R9), Y9
+	VFNMADD231PS Y8, Y9, Y3
+	VMOVUPS      128(R9), Y9
+	VFNMADD231PS Y8, Y9, Y4
+	VMOVUPS      160(R9), Y9
+	VFNMADD231PS Y8, Y9, Y5
+	VMOVUPS      192(R9), Y9
+	VFNMADD231PS Y8, Y9, Y6
+	VMOVUPS      224(R9), Y9
+	VFNMADD231PS Y8, Y9, Y7
+	JMP          tile8_next
+
+tile8_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Y8, Y0
+	VFNMADD231PS 32(R9), Y8, Y1
+	VFNMADD231PS 64(R9), Y8, Y2
+	VFNMADD231PS 96(R9), Y8, Y3
+	VFNMADD231PS 128(R9), Y8, Y4
+	VFNMADD231PS 160(R9), Y8, Y5
+	VFNMADD231PS 192(R9), Y8, Y6
+	VFNMADD231PS 224(R9), Y8, Y7
+	JMP          tile8_next
+
+tile8_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y8, Y2
+	VFNMADD231PS Y9, Y8, Y3
+	VFNMADD231PS Y9, Y8, Y4
+	VFNMADD231PS Y9, Y8, Y5
+	VFNMADD231PS Y9, Y8, Y6
+	VFNMADD231PS Y9, Y8, Y7
+	JMP          tile8_next
+
+tile8_verb8:
+	VXORPS  Y8, Y8, Y8
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile8_verb8_first
+	VMOVUPS (R9), Y8
+
+tile8_verb8_first:
+	VADDPS  Y1, Y2, Y9
+	VADDPS  Y0, Y9, Y9
+	VADDPS  Y3, Y4, Y10
+	VADDPS  Y5, Y8, Y8
+	VADDPS  Y10, Y8, Y8
+	VADDPS  Y9, Y8, Y8
+	CMPQ    BX, $0x04
+	JE      tile8_verb8_last
+	VADDPS  Y6, Y7, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	JMP     tile8_next
+
+tile8_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX2_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Y6, Y9
+	VADDPS  Y9, Y8, Y8
+	VANDPS  32(R11), Y7, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_32<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_33<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_34<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, 32(R9)
+	JMP     tile8_next
+
+tile8_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VPSRAD    $0x10, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   32(R9), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VPSRAD    $0x10, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   (R9), Y2
+	VPSRAD    $0x10, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMOVUPS   32(R9), Y3
+	VPSRAD    $0x10, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	VMOVUPS   64(R9), Y4
+	VPSLLD    $0x10, Y4, Y4
+	VPSRAD    $0x10, Y4, Y4
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   96(R9), Y5
+	VPSLLD    $0x10, Y5, Y5
+	VPSRAD    $0x10, Y5, Y5
+	VCVTDQ2PS Y5, Y5
+	VMOVUPS   64(R9), Y6
+	VPSRAD    $0x10, Y6, Y6
+	VCVTDQ2PS Y6, Y6
+	VMOVUPS   96(R9), Y7
+	VPSRAD    $0x10, Y7, Y7
+	VCVTDQ2PS Y7, Y7
+	JMP       tile8_next
+
+tile8_verb10:
+	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
+	VANDPS tableAVX2_47<>+0(SB), Y2, Y2
+	VANDPS tableAVX2_47<>+0(SB), Y3, Y3
+	VANDPS tableAVX2_47<>+0(SB), Y4, Y4
+	VANDPS tableAVX2_47<>+0(SB), Y5, Y5
+	VANDPS tableAVX2_47<>+0(SB), Y6, Y6
+	VANDPS tableAVX2_47<>+0(SB), Y7, Y7
+	JMP    tile8_next
+
+tile8_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile8_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y2, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y3, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, 32(R9)
+	VCVTPS2DQ Y4, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y6, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, 64(R9)
+	VCVTPS2DQ Y5, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y7, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, 96(R9)
+	JMP       tile8_next
+
+tile8_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y2, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y3, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, 32(R9)
+	VCVTPS2DQ Y4, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y6, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, 64(R9)
+	VCVTPS2DQ Y5, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y7, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, 96(R9)
+	JMP       tile8_next
+
+tile8_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VSUBPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VSUBPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VSUBPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VSUBPS  Y3, Y8, Y3
+	VMOVUPS 128(R9), Y8
+	VSUBPS  Y4, Y8, Y4
+	VMOVUPS 160(R9), Y8
+	VSUBPS  Y5, Y8, Y5
+	VMOVUPS 192(R9), Y8
+	VSUBPS  Y6, Y8, Y6
+	VMOVUPS 224(R9), Y8
+	VSUBPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
+	VSUBPS  Y2, Y8, Y2
+	VSUBPS  Y3, Y8, Y3
+	VSUBPS  Y4, Y8, Y4
+	VSUBPS  Y5, Y8, Y5
+	VSUBPS  Y6, Y8, Y6
+	VSUBPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMAXPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMAXPS  Y3, Y8, Y3
+	VMOVUPS 128(R9), Y8
+	VMAXPS  Y4, Y8, Y4
+	VMOVUPS 160(R9), Y8
+	VMAXPS  Y5, Y8, Y5
+	VMOVUPS 192(R9), Y8
+	VMAXPS  Y6, Y8, Y6
+	VMOVUPS 224(R9), Y8
+	VMAXPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	VMAXPS  Y2, Y8, Y2
+	VMAXPS  Y3, Y8, Y3
+	VMAXPS  Y4, Y8, Y4
+	VMAXPS  Y5, Y8, Y5
+	VMAXPS  Y6, Y8, Y6
+	VMAXPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMINPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMINPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMINPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMINPS  Y3, Y8, Y3
+	VMOVUPS 128(R9), Y8
+	VMINPS  Y4, Y8, Y4
+	VMOVUPS 160(R9), Y8
+	VMINPS  Y5, Y8, Y5
+	VMOVUPS 192(R9), Y8
+	VMINPS  Y6, Y8, Y6
+	VMOVUPS 224(R9), Y8
+	VMINPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMINPS  Y0, Y8, Y0
+	VMINPS  Y1, Y8, Y1
+	VMINPS  Y2, Y8, Y2
+	VMINPS  Y3, Y8, Y3
+	VMINPS  Y4, Y8, Y4
+	VMINPS  Y5, Y8, Y5
+	VMINPS  Y6, Y8, Y6
+	VMINPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Y0
+	VPMULLD      tableAVX2_49<>+0(SB), Y0, Y6
+	VPMULLD      tableAVX2_50<>+0(SB), Y0, Y7
+	VPBROADCASTW (R9), Y0
+	VPSRLVD      Y6, Y0, Y0
+	VANDPS       tableAVX2_46<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPBROADCASTW (R9), Y1
+	VPSRLVD      Y7, Y1, Y1
+	VANDPS       tableAVX2_46<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPBROADCASTW 2(R9), Y2
+	VPSRLVD      Y6, Y2, Y2
+	VANDPS       tableAVX2_46<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPBROADCASTW 2(R9), Y3
+	VPSRLVD      Y7, Y3, Y3
+	VANDPS       tableAVX2_46<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VPBROADCASTW 4(R9), Y4
+	VPSRLVD      Y6, Y4, Y4
+	VANDPS       tableAVX2_46<>+0(SB), Y4, Y4
+	VCVTDQ2PS    Y4, Y4
+	VPBROADCASTW 4(R9), Y5
+	VPSRLVD      Y7, Y5, Y5
+	VANDPS       tableAVX2_46<>+0(SB), Y5, Y5
+	VCVTDQ2PS    Y5, Y5
+	VPBROADCASTW 6(R9), Y8
+	VPSRLVD      Y6, Y8, Y6
+	VANDPS       tableAVX2_46<>+0(SB), Y6, Y6
+	VCVTDQ2PS    Y6, Y6
+	VPBROADCASTW 6(R9), Y8
+	VPSRLVD      Y7, Y8, Y7
+	VANDPS       tableAVX2_46<>+0(SB), Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	JMP          tile8_next
+
+tile8_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile8_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD213PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD213PS 32(R10), Y8, Y1
+	VMOVUPS      64(R9), Y8
+	VFNMADD213PS 64(R10), Y8, Y2
+	VMOVUPS      96(R9), Y8
+	VFNMADD213PS 96(R10), Y8, Y3
+	VMOVUPS      128(R9), Y8
+	VFNMADD213PS 128(R10), Y8, Y4
+	VMOVUPS      160(R9), Y8
+	VFNMADD213PS 160(R10), Y8, Y5
+	VMOVUPS      192(R9), Y8
+	VFNMADD213PS 192(R10), Y8, Y6
+	VMOVUPS      224(R9), Y8
+	VFNMADD213PS 224(R10), Y8, Y7
+	JMP          tile8_next
+
+tile8_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD213PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD213PS Y8, Y9, Y1
+	VMOVUPS      64(R9), Y9
+	VFNMADD213PS Y8, Y9, Y2
+	VMOVUPS      96(R9), Y9
+	VFNMADD213PS Y8, Y9, Y3
+	VMOVUPS      128(R9), Y9
+	VFNMADD213PS Y8, Y9, Y4
+	VMOVUPS      160(R9), Y9
+	VFNMADD213PS Y8, Y9, Y5
+	VMOVUPS      192(R9), Y9
+	VFNMADD213PS Y8, Y9, Y6
+	VMOVUPS      224(R9), Y9
+	VFNMADD213PS Y8, Y9, Y7
+	JMP          tile8_next
+
+tile8_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Y8, Y0
+	VFNMADD213PS 32(R9), Y8, Y1
+	VFNMADD213PS 64(R9), Y8, Y2
+	VFNMADD213PS 96(R9), Y8, Y3
+	VFNMADD213PS 128(R9), Y8, Y4
+	VFNMADD213PS 160(R9), Y8, Y5
+	VFNMADD213PS 192(R9), Y8, Y6
+	VFNMADD213PS 224(R9), Y8, Y7
+	JMP          tile8_next
+
+tile8_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD213PS Y9, Y8, Y0
+	VFNMADD213PS Y9, Y8, Y1
+	VFNMADD213PS Y9, Y8, Y2
+	VFNMADD213PS Y9, Y8, Y3
+	VFNMADD213PS Y9, Y8, Y4
+	VFNMADD213PS Y9, Y8, Y5
+	VFNMADD213PS Y9, Y8, Y6
+	VFNMADD213PS Y9, Y8, Y7
+	JMP          tile8_next
+
+tile8_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Y0, Y0
+	VDIVPS 32(R9), Y1, Y1
+	VDIVPS 64(R9), Y2, Y2
+	VDIVPS 96(R9), Y3, Y3
+	VDIVPS 128(R9), Y4, Y4
+	VDIVPS 160(R9), Y5, Y5
+	VDIVPS 192(R9), Y6, Y6
+	VDIVPS 224(R9), Y7, Y7
+	JMP    tile8_next
+
+tile8_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y8, Y0, Y0
+	VDIVPS  Y8, Y1, Y1
+	VDIVPS  Y8, Y2, Y2
+	VDIVPS  Y8, Y3, Y3
+	VDIVPS  Y8, Y4, Y4
+	VDIVPS  Y8, Y5, Y5
+	VDIVPS  Y8, Y6, Y6
+	VDIVPS  Y8, Y7, Y7
+	JMP     tile8_next
+
+tile8_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VDIVPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VDIVPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VDIVPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VDIVPS  Y3, Y8, Y3
+	VMOVUPS 128(R9), Y8
+	VDIVPS  Y4, Y8, Y4
+	VMOVUPS 160(R9), Y8
+	VDIVPS  Y5, Y8, Y5
+	VMOVUPS 192(R9), Y8
+	VDIVPS  Y6, Y8, Y6
+	VMOVUPS 224(R9), Y8
+	VDIVPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y0, Y8, Y0
+	VDIVPS  Y1, Y8, Y1
+	VDIVPS  Y2, Y8, Y2
+	VDIVPS  Y3, Y8, Y3
+	VDIVPS  Y4, Y8, Y4
+	VDIVPS  Y5, Y8, Y5
+	VDIVPS  Y6, Y8, Y6
+	VDIVPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb19:
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VSQRTPS Y3, Y3
+	VSQRTPS Y4, Y4
+	VSQRTPS Y5, Y5
+	VSQRTPS Y6, Y6
+	VSQRTPS Y7, Y7
+	JMP     tile8_next
+
+tile8_verb20:
+	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
+	VANDPS tableAVX2_51<>+0(SB), Y2, Y2
+	VANDPS tableAVX2_51<>+0(SB), Y3, Y3
+	VANDPS tableAVX2_51<>+0(SB), Y4, Y4
+	VANDPS tableAVX2_51<>+0(SB), Y5, Y5
+	VANDPS tableAVX2_51<>+0(SB), Y6, Y6
+	VANDPS tableAVX2_51<>+0(SB), Y7, Y7
+	JMP    tile8_next
+
+tile8_done:
+	ADDQ $0x00000040, SI
+	SUBQ $0x04, BX
+	JMP  tile8
+
+tile8_past:
+tile4:
+	CMPQ BX, $0x02
+	JL   tile4_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile4_step
+
+tile4_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile4_done
+
+tile4_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile4_verb0
+	CMPQ R9, $0x01
+	JE   tile4_verb1
+	CMPQ R9, $0x02
+	JE   tile4_verb2
+	CMPQ R9, $0x03
+	JE   tile4_verb3
+	CMPQ R9, $0x04
+	JE   tile4_verb4
+	CMPQ R9, $0x05
+	JE   tile4_verb5
+	CMPQ R9, $0x06
+	JE   tile4_verb6
+	CMPQ R9, $0x07
+	JE   tile4_verb7
+	CMPQ R9, $0x08
+	JE   tile4_verb8
+	CMPQ R9, $0x09
+	JE   tile4_verb9
+	CMPQ R9, $0x0a
+	JE   tile4_verb10
+	CMPQ R9, $0x0b
+	JE   tile4_verb11
+	CMPQ R9, $0x0c
+	JE   tile4_verb12
+	CMPQ R9, $0x0d
+	JE   tile4_verb13
+	CMPQ R9, $0x0e
+	JE   tile4_verb14
+	CMPQ R9, $0x0f
+	JE   tile4_verb15
+	CMPQ R9, $0x10
+	JE   tile4_verb16
+	CMPQ R9, $0x11
+	JE   tile4_verb17
+	CMPQ R9, $0x12
+	JE   tile4_verb18
+	CMPQ R9, $0x13
+	JE   tile4_verb19
+	CMPQ R9, $0x14
+	JE   tile4_verb20
+
+tile4_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	VMOVUPS 64(R9), Y2
+	VMOVUPS 96(R9), Y3
+	JMP     tile4_next
+
+tile4_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y3
+	VMOVUPS Y3, Y0
+	VMOVUPS Y3, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y3, Y3
+	JMP     tile4_next
+
+tile4_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	VMOVUPS Y2, 64(R9)
+	VMOVUPS Y3, 96(R9)
+	JMP     tile4_next
+
+tile4_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Y0, Y0
+	VMULPS 32(R9), Y1, Y1
+	VMULPS 64(R9), Y2, Y2
+	VMULPS 96(R9), Y3, Y3
+	JMP    tile4_next
+
+tile4_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	VMULPS  Y8, Y2, Y2
+	VMULPS  Y8, Y3, Y3
+	JMP     tile4_next
+
+tile4_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile4_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD213PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD213PS 32(R10), Y8, Y1
+	VMOVUPS     64(R9), Y8
+	VFMADD213PS 64(R10), Y8, Y2
+	VMOVUPS     96(R9), Y8
+	VFMADD213PS 96(R10), Y8, Y3
+	JMP         tile4_next
+
+tile4_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD213PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD213PS Y8, Y9, Y1
+	VMOVUPS     64(R9), Y9
+	VFMADD213PS Y8, Y9, Y2
+	VMOVUPS     96(R9), Y9
+	VFMADD213PS Y8, Y9, Y3
+	JMP         tile4_next
+
+tile4_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Y8, Y0
+	VFMADD213PS 32(R9), Y8, Y1
+	VFMADD213PS 64(R9), Y8, Y2
+	VFMADD213PS 96(R9), Y8, Y3
+	JMP         tile4_next
+
+tile4_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD213PS Y9, Y8, Y0
+	VFMADD213PS Y9, Y8, Y1
+	VFMADD213PS Y9, Y8, Y2
+	VFMADD213PS Y9, Y8, Y3
+	JMP         tile4_next
+
+tile4_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Y0, Y0
+	VSUBPS 32(R9), Y1, Y1
+	VSUBPS 64(R9), Y2, Y2
+	VSUBPS 96(R9), Y3, Y3
+	JMP    tile4_next
+
+tile4_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y8, Y0, Y0
+	VSUBPS  Y8, Y1, Y1
+	VSUBPS  Y8, Y2, Y2
+	VSUBPS  Y8, Y3, Y3
+	JMP     tile4_next
+
+tile4_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	VADDPS 64(R9), Y2, Y2
+	VADDPS 96(R9), Y3, Y3
+	JMP    tile4_next
+
+tile4_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	VADDPS  Y8, Y2, Y2
+	VADDPS  Y8, Y3, Y3
+	JMP     tile4_next
+
+tile4_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile4_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD231PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD231PS 32(R10), Y8, Y1
+	VMOVUPS     64(R9), Y8
+	VFMADD231PS 64(R10), Y8, Y2
+	VMOVUPS     96(R9), Y8
+	VFMADD231PS 96(R10), Y8, Y3
+	JMP         tile4_next
+
+tile4_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD231PS Y8, Y9, Y1
+	VMOVUPS     64(R9), Y9
+	VFMADD231PS Y8, Y9, Y2
+	VMOVUPS     96(R9), Y9
+	VFMADD231PS Y8, Y9, Y3
+	JMP         tile4_next
+
+tile4_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Y8, Y0
+	VFMADD231PS 32(R9), Y8, Y1
+	VFMADD231PS 64(R9), Y8, Y2
+	VFMADD231PS 96(R9), Y8, Y3
+	JMP         tile4_next
+
+tile4_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y9, Y8, Y1
+	VFMADD231PS Y9, Y8, Y2
+	VFMADD231PS Y9, Y8, Y3
+	JMP         tile4_next
+
+tile4_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile4_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD231PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD231PS 32(R10), Y8, Y1
+	VMOVUPS      64(R9), Y8
+	VFNMADD231PS 64(R10), Y8, Y2
+	VMOVUPS      96(R9), Y8
+	VFNMADD231PS 96(R10), Y8, Y3
+	JMP          tile4_next
+
+tile4_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD231PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD231PS Y8, Y9, Y1
+	VMOVUPS      64(R9), Y9
+	VFNMADD231PS Y8, Y9, Y2
+	VMOVUPS      96(R9), Y9
+	VFNMADD231PS Y8, Y9, Y3
+	JMP          tile4_next
+
+tile4_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Y8, Y0
+	VFNMADD231PS 32(R9), Y8, Y1
+	VFNMADD231PS 64(R9), Y8, Y2
+	VFNMADD231PS 96(R9), Y8, Y3
+	JMP          tile4_next
+
+tile4_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	VFNMADD231PS Y9, Y8, Y2
+	VFNMADD231PS Y9, Y8, Y3
+	JMP          tile4_next
+
+tile4_verb8:
+	VXORPS  Y8, Y8, Y8
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile4_verb8_first
+	VMOVUPS (R9), Y8
+
+tile4_verb8_first:
+	VADDPS  Y1, Y8, Y8
+	VADDPS  Y0, Y8, Y8
+	CMPQ    BX, $0x02
+	JE      tile4_verb8_last
+	VADDPS  Y2, Y3, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	JMP     tile4_next
+
+tile4_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX2_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Y2, Y9
+	VADDPS  Y9, Y8, Y8
+	VANDPS  32(R11), Y3, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_32<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_33<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_34<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, 32(R9)
+	JMP     tile4_next
+
+tile4_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VPSRAD    $0x10, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   32(R9), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VPSRAD    $0x10, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   (R9), Y2
+	VPSRAD    $0x10, Y2, Y2
+	VCVTDQ2PS Y2, Y2
+	VMOVUPS   32(R9), Y3
+	VPSRAD    $0x10, Y3, Y3
+	VCVTDQ2PS Y3, Y3
+	JMP       tile4_next
+
+tile4_verb10:
+	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
+	VANDPS tableAVX2_47<>+0(SB), Y2, Y2
+	VANDPS tableAVX2_47<>+0(SB), Y3, Y3
+	JMP    tile4_next
+
+tile4_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile4_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y2, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y3, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, 32(R9)
+	JMP       tile4_next
+
+tile4_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y2, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y3, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, 32(R9)
+	JMP       tile4_next
+
+tile4_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VSUBPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VSUBPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VSUBPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VSUBPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
+	VSUBPS  Y2, Y8, Y2
+	VSUBPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMAXPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMAXPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	VMAXPS  Y2, Y8, Y2
+	VMAXPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMINPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMINPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMINPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMINPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMINPS  Y0, Y8, Y0
+	VMINPS  Y1, Y8, Y1
+	VMINPS  Y2, Y8, Y2
+	VMINPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Y0
+	VPMULLD      tableAVX2_49<>+0(SB), Y0, Y2
+	VPMULLD      tableAVX2_50<>+0(SB), Y0, Y3
+	VPBROADCASTW (R9), Y0
+	VPSRLVD      Y2, Y0, Y0
+	VANDPS       tableAVX2_46<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPBROADCASTW (R9), Y1
+	VPSRLVD      Y3, Y1, Y1
+	VANDPS       tableAVX2_46<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VPBROADCASTW 2(R9), Y8
+	VPSRLVD      Y2, Y8, Y2
+	VANDPS       tableAVX2_46<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VPBROADCASTW 2(R9), Y8
+	VPSRLVD      Y3, Y8, Y3
+	VANDPS       tableAVX2_46<>+0(SB), Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	JMP          tile4_next
+
+tile4_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile4_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD213PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD213PS 32(R10), Y8, Y1
+	VMOVUPS      64(R9), Y8
+	VFNMADD213PS 64(R10), Y8, Y2
+	VMOVUPS      96(R9), Y8
+	VFNMADD213PS 96(R10), Y8, Y3
+	JMP          tile4_next
+
+tile4_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD213PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD213PS Y8, Y9, Y1
+	VMOVUPS      64(R9), Y9
+	VFNMADD213PS Y8, Y9, Y2
+	VMOVUPS      96(R9), Y9
+	VFNMADD213PS Y8, Y9, Y3
+	JMP          tile4_next
+
+tile4_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Y8, Y0
+	VFNMADD213PS 32(R9), Y8, Y1
+	VFNMADD213PS 64(R9), Y8, Y2
+	VFNMADD213PS 96(R9), Y8, Y3
+	JMP          tile4_next
+
+tile4_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD213PS Y9, Y8, Y0
+	VFNMADD213PS Y9, Y8, Y1
+	VFNMADD213PS Y9, Y8, Y2
+	VFNMADD213PS Y9, Y8, Y3
+	JMP          tile4_next
+
+tile4_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Y0, Y0
+	VDIVPS 32(R9), Y1, Y1
+	VDIVPS 64(R9), Y2, Y2
+	VDIVPS 96(R9), Y3, Y3
+	JMP    tile4_next
+
+tile4_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y8, Y0, Y0
+	VDIVPS  Y8, Y1, Y1
+	VDIVPS  Y8, Y2, Y2
+	VDIVPS  Y8, Y3, Y3
+	JMP     tile4_next
+
+tile4_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VDIVPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VDIVPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VDIVPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VDIVPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y0, Y8, Y0
+	VDIVPS  Y1, Y8, Y1
+	VDIVPS  Y2, Y8, Y2
+	VDIVPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb19:
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	VSQRTPS Y2, Y2
+	VSQRTPS Y3, Y3
+	JMP     tile4_next
+
+tile4_verb20:
+	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
+	VANDPS tableAVX2_51<>+0(SB), Y2, Y2
+	VANDPS tableAVX2_51<>+0(SB), Y3, Y3
+	JMP    tile4_next
+
+tile4_done:
+	ADDQ $0x00000020, SI
+	SUBQ $0x02, BX
+	JMP  tile4
+
+tile4_past:
+tile2:
+	CMPQ BX, $0x01
+	JL   tile2_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile2_step
+
+tile2_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile2_done
+
+tile2_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile2_verb0
+	CMPQ R9, $0x01
+	JE   tile2_verb1
+	CMPQ R9, $0x02
+	JE   tile2_verb2
+	CMPQ R9, $0x03
+	JE   tile2_verb3
+	CMPQ R9, $0x04
+	JE   tile2_verb4
+	CMPQ R9, $0x05
+	JE   tile2_verb5
+	CMPQ R9, $0x06
+	JE   tile2_verb6
+	CMPQ R9, $0x07
+	JE   tile2_verb7
+	CMPQ R9, $0x08
+	JE   tile2_verb8
+	CMPQ R9, $0x09
+	JE   tile2_verb9
+	CMPQ R9, $0x0a
+	JE   tile2_verb10
+	CMPQ R9, $0x0b
+	JE   tile2_verb11
+	CMPQ R9, $0x0c
+	JE   tile2_verb12
+	CMPQ R9, $0x0d
+	JE   tile2_verb13
+	CMPQ R9, $0x0e
+	JE   tile2_verb14
+	CMPQ R9, $0x0f
+	JE   tile2_verb15
+	CMPQ R9, $0x10
+	JE   tile2_verb16
+	CMPQ R9, $0x11
+	JE   tile2_verb17
+	CMPQ R9, $0x12
+	JE   tile2_verb18
+	CMPQ R9, $0x13
+	JE   tile2_verb19
+	CMPQ R9, $0x14
+	JE   tile2_verb20
+
+tile2_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y0
+	VMOVUPS 32(R9), Y1
+	JMP     tile2_next
+
+tile2_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y1
+	VMOVUPS Y1, Y0
+	VMOVUPS Y1, Y1
+	JMP     tile2_next
+
+tile2_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	JMP     tile2_next
+
+tile2_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Y0, Y0
+	VMULPS 32(R9), Y1, Y1
+	JMP    tile2_next
+
+tile2_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMULPS  Y8, Y0, Y0
+	VMULPS  Y8, Y1, Y1
+	JMP     tile2_next
+
+tile2_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile2_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD213PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD213PS 32(R10), Y8, Y1
+	JMP         tile2_next
+
+tile2_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD213PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD213PS Y8, Y9, Y1
+	JMP         tile2_next
+
+tile2_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Y8, Y0
+	VFMADD213PS 32(R9), Y8, Y1
+	JMP         tile2_next
+
+tile2_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD213PS Y9, Y8, Y0
+	VFMADD213PS Y9, Y8, Y1
+	JMP         tile2_next
+
+tile2_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Y0, Y0
+	VSUBPS 32(R9), Y1, Y1
+	JMP    tile2_next
+
+tile2_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y8, Y0, Y0
+	VSUBPS  Y8, Y1, Y1
+	JMP     tile2_next
+
+tile2_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Y0, Y0
+	VADDPS 32(R9), Y1, Y1
+	JMP    tile2_next
+
+tile2_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y8, Y1, Y1
+	JMP     tile2_next
+
+tile2_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile2_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Y8
+	VFMADD231PS (R10), Y8, Y0
+	VMOVUPS     32(R9), Y8
+	VFMADD231PS 32(R10), Y8, Y1
+	JMP         tile2_next
+
+tile2_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Y8
+	VMOVUPS     (R9), Y9
+	VFMADD231PS Y8, Y9, Y0
+	VMOVUPS     32(R9), Y9
+	VFMADD231PS Y8, Y9, Y1
+	JMP         tile2_next
+
+tile2_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Y8
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Y8, Y0
+	VFMADD231PS 32(R9), Y8, Y1
+	JMP         tile2_next
+
+tile2_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Y9
+	VFMADD231PS Y9, Y8, Y0
+	VFMADD231PS Y9, Y8, Y1
+	JMP         tile2_next
+
+tile2_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile2_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD231PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD231PS 32(R10), Y8, Y1
+	JMP          tile2_next
+
+tile2_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD231PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD231PS Y8, Y9, Y1
+	JMP          tile2_next
+
+tile2_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Y8, Y0
+	VFNMADD231PS 32(R9), Y8, Y1
+	JMP          tile2_next
+
+tile2_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD231PS Y9, Y8, Y0
+	VFNMADD231PS Y9, Y8, Y1
+	JMP          tile2_next
+
+tile2_verb8:
+	VXORPS  Y8, Y8, Y8
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile2_verb8_first
+	VMOVUPS (R9), Y8
+
+tile2_verb8_first:
+	CMPQ    BX, $0x01
+	JE      tile2_verb8_last
+	VADDPS  Y0, Y1, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	JMP     tile2_next
+
+tile2_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX2_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Y0, Y9
+	VADDPS  Y9, Y8, Y8
+	VANDPS  32(R11), Y1, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_32<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_33<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS tableAVX2_34<>+0(SB), Y9
+	VPERMPS Y8, Y9, Y9
+	VADDPS  Y9, Y8, Y8
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y8, 32(R9)
+	JMP     tile2_next
+
+tile2_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Y0
+	VPSLLD    $0x10, Y0, Y0
+	VPSRAD    $0x10, Y0, Y0
+	VCVTDQ2PS Y0, Y0
+	VMOVUPS   32(R9), Y1
+	VPSLLD    $0x10, Y1, Y1
+	VPSRAD    $0x10, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	JMP       tile2_next
+
+tile2_verb10:
+	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
+	JMP    tile2_next
+
+tile2_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile2_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y0, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y1, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVNTPS  Y8, 32(R9)
+	JMP       tile2_next
+
+tile2_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Y0, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y0, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, (R9)
+	VCVTPS2DQ Y1, Y8
+	VANDPS    tableAVX2_48<>+0(SB), Y8, Y8
+	VCVTPS2DQ Y1, Y9
+	VPSLLD    $0x10, Y9, Y9
+	VORPS     Y8, Y9, Y8
+	VMOVUPS   Y8, 32(R9)
+	JMP       tile2_next
+
+tile2_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VSUBPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VSUBPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VMINPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMINPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMINPS  Y0, Y8, Y0
+	VMINPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Y1
+	VPMULLD      tableAVX2_49<>+0(SB), Y1, Y0
+	VPMULLD      tableAVX2_50<>+0(SB), Y1, Y1
+	VPBROADCASTW (R9), Y8
+	VPSRLVD      Y0, Y8, Y0
+	VANDPS       tableAVX2_46<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPBROADCASTW (R9), Y8
+	VPSRLVD      Y1, Y8, Y1
+	VANDPS       tableAVX2_46<>+0(SB), Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	JMP          tile2_next
+
+tile2_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile2_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Y8
+	VFNMADD213PS (R10), Y8, Y0
+	VMOVUPS      32(R9), Y8
+	VFNMADD213PS 32(R10), Y8, Y1
+	JMP          tile2_next
+
+tile2_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Y8
+	VMOVUPS      (R9), Y9
+	VFNMADD213PS Y8, Y9, Y0
+	VMOVUPS      32(R9), Y9
+	VFNMADD213PS Y8, Y9, Y1
+	JMP          tile2_next
+
+tile2_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Y8
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Y8, Y0
+	VFNMADD213PS 32(R9), Y8, Y1
+	JMP          tile2_next
+
+tile2_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Y9
+	VFNMADD213PS Y9, Y8, Y0
+	VFNMADD213PS Y9, Y8, Y1
+	JMP          tile2_next
+
+tile2_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Y0, Y0
+	VDIVPS 32(R9), Y1, Y1
+	JMP    tile2_next
+
+tile2_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y8, Y0, Y0
+	VDIVPS  Y8, Y1, Y1
+	JMP     tile2_next
+
+tile2_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
+	VDIVPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VDIVPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VDIVPS  Y0, Y8, Y0
+	VDIVPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb19:
+	VSQRTPS Y0, Y0
+	VSQRTPS Y1, Y1
+	JMP     tile2_next
+
+tile2_verb20:
+	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
+	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
+	JMP    tile2_next
+
+tile2_done:
+	ADDQ $0x00000010, SI
+	SUBQ $0x01, BX
+	JMP  tile2
+
+tile2_past:
+	MOVQ 280(AX), BX
+	MOVQ 288(AX), SI
+
+down:
+	MOVQ 16(BX), DI
+	ADDQ DI, 8(BX)
+	MOVQ 40(BX), DI
+	ADDQ DI, 32(BX)
+	ADDQ $0x38, BX
+	DECQ SI
+	JNZ  down
+	DECQ DX
 	JNZ  row
 	VZEROUPPER
 	RET
@@ -2306,97 +3515,496 @@ done:
 constants:
 	JMP body
 
-DATA tableAVX2_51<>+0(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_51<>+8(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_51<>+16(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX2_51<>+24(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_47<>+0(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX2_47<>+8(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX2_47<>+16(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX2_47<>+24(SB)/8, $0x7fffffff7fffffff
+GLOBL tableAVX2_47<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_48<>+0(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_48<>+8(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_48<>+16(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX2_48<>+24(SB)/8, $0x0000ffff0000ffff
+GLOBL tableAVX2_48<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_49<>+0(SB)/8, $0x0000000100000000
+DATA tableAVX2_49<>+8(SB)/8, $0x0000000300000002
+DATA tableAVX2_49<>+16(SB)/8, $0x0000000500000004
+DATA tableAVX2_49<>+24(SB)/8, $0x0000000700000006
+GLOBL tableAVX2_49<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_50<>+0(SB)/8, $0x0000000900000008
+DATA tableAVX2_50<>+8(SB)/8, $0x0000000b0000000a
+DATA tableAVX2_50<>+16(SB)/8, $0x0000000d0000000c
+DATA tableAVX2_50<>+24(SB)/8, $0x0000000f0000000e
+GLOBL tableAVX2_50<>(SB), RODATA|NOPTR, $32
+
+DATA tableAVX2_51<>+0(SB)/8, $0x7f8000007f800000
+DATA tableAVX2_51<>+8(SB)/8, $0x7f8000007f800000
+DATA tableAVX2_51<>+16(SB)/8, $0x7f8000007f800000
+DATA tableAVX2_51<>+24(SB)/8, $0x7f8000007f800000
 GLOBL tableAVX2_51<>(SB), RODATA|NOPTR, $32
 
-// func widenAVX2(c *Call)
-// Requires: AVX, AVX2, FMA3
-TEXT ·widenAVX2(SB), NOSPLIT, $32-8
+// func colSumAVX2(c *Call)
+// Requires: AVX
+TEXT ·colSumAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
 	JMP  constants
 
 body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 88(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 16(SP)
-	MOVQ 112(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 24(SP)
-	MOVQ 24(AX), CX
+	MOVQ 72(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 32(AX), BX
+	ADDQ $0x0f, BX
+	SHRQ $0x04, BX
+	XORQ SI, SI
 
-row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 16(SP), SI
-	MOVQ 96(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 16(SP)
-	MOVQ 24(SP), DI
-	MOVQ 120(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 24(SP)
-	MOVQ 32(AX), R8
-	ADDQ $0x0f, R8
-	SHRQ $0x04, R8
+tile8:
+	CMPQ    BX, $0x04
+	JL      tile8_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	VMOVUPS 128(DI), Y4
+	VMOVUPS 160(DI), Y5
+	VMOVUPS 192(DI), Y6
+	VMOVUPS 224(DI), Y7
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
 
-groups:
-	VMOVUPS     (BX), Y0
-	VMOVUPS     (DI), Y1
-	VPSLLD      $0x10, Y0, Y0
-	VPSRAD      $0x10, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS (SI), Y0, Y1
-	VMOVUPS     Y1, (DX)
-	VMOVUPS     32(BX), Y0
-	VMOVUPS     32(DI), Y1
-	VPSLLD      $0x10, Y0, Y0
-	VPSRAD      $0x10, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS 32(SI), Y0, Y1
-	VMOVUPS     Y1, 32(DX)
-	ADDQ        $0x40, DX
-	ADDQ        $0x40, SI
-	ADDQ        $0x40, DI
-	DECQ        R8
-	JZ          done
-	VMOVUPS     (BX), Y0
-	VMOVUPS     (DI), Y1
-	VPSRAD      $0x10, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS (SI), Y0, Y1
-	VMOVUPS     Y1, (DX)
-	VMOVUPS     32(BX), Y0
-	VMOVUPS     32(DI), Y1
-	VPSRAD      $0x10, Y0, Y0
-	VCVTDQ2PS   Y0, Y0
-	VFMADD231PS 32(SI), Y0, Y1
-	VMOVUPS     Y1, 32(DX)
-	ADDQ        $0x40, DX
-	ADDQ        $0x40, BX
-	ADDQ        $0x40, SI
-	ADDQ        $0x40, DI
-	DECQ        R8
-	JNZ         groups
+tile8_row:
+	VADDPS  (DI), Y0, Y0
+	VADDPS  32(DI), Y1, Y1
+	VADDPS  64(DI), Y2, Y2
+	VADDPS  96(DI), Y3, Y3
+	VADDPS  128(DI), Y4, Y4
+	VADDPS  160(DI), Y5, Y5
+	VADDPS  192(DI), Y6, Y6
+	VADDPS  224(DI), Y7, Y7
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile8_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+	VMOVUPS Y4, 128(DI)
+	VMOVUPS Y5, 160(DI)
+	VMOVUPS Y6, 192(DI)
+	VMOVUPS Y7, 224(DI)
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x04, BX
+	JMP     tile8
 
-done:
-	DECQ CX
-	JNZ  row
+tile8_past:
+tile4:
+	CMPQ    BX, $0x02
+	JL      tile4_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	VMOVUPS 64(DI), Y2
+	VMOVUPS 96(DI), Y3
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile4_row:
+	VADDPS  (DI), Y0, Y0
+	VADDPS  32(DI), Y1, Y1
+	VADDPS  64(DI), Y2, Y2
+	VADDPS  96(DI), Y3, Y3
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile4_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	VMOVUPS Y3, 96(DI)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x02, BX
+	JMP     tile4
+
+tile4_past:
+tile2:
+	CMPQ    BX, $0x01
+	JL      tile2_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y1
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile2_row:
+	VADDPS  (DI), Y0, Y0
+	VADDPS  32(DI), Y1, Y1
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile2_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x01, BX
+	JMP     tile2
+
+tile2_past:
+	VZEROUPPER
+	RET
+
+constants:
+	JMP body
+
+// func narrowTAVX2(c *Call)
+// Requires: AVX, AVX2
+TEXT ·narrowTAVX2(SB), NOSPLIT, $0-8
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
+	MOVQ   64(AX), DX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   88(AX), BX
+	LEAQ   (CX)(BX*4), BX
+	MOVQ   40(AX), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   24(AX), CX
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   48(AX), R8
+	SHLQ   $0x02, R8
+	IMUL3Q $0x10, DI, R9
+
+rows:
+	MOVQ   32(AX), R12
+	ADDQ   $0x0f, R12
+	SHRQ   $0x04, R12
+	MOVQ   DX, R10
+	MOVQ   SI, R11
+	IMUL3Q $0x02, R12, R12
+
+square:
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Y0
+	VMOVUPS    (R13)(R9*1), Y1
+	VMULPS     (BX), Y0, Y0
+	VMULPS     1024(BX), Y1, Y1
+	VCVTPS2DQ  Y0, Y0
+	VANDPS     tableAVX2_48<>+0(SB), Y0, Y0
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y0, Y1, Y0
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y1
+	VMOVUPS    (R13)(R9*1), Y2
+	VMULPS     64(BX), Y1, Y1
+	VMULPS     1088(BX), Y2, Y2
+	VCVTPS2DQ  Y1, Y1
+	VANDPS     tableAVX2_48<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y2, Y2
+	VPSLLD     $0x10, Y2, Y2
+	VORPS      Y1, Y2, Y1
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y2
+	VMOVUPS    (R13)(R9*1), Y3
+	VMULPS     128(BX), Y2, Y2
+	VMULPS     1152(BX), Y3, Y3
+	VCVTPS2DQ  Y2, Y2
+	VANDPS     tableAVX2_48<>+0(SB), Y2, Y2
+	VCVTPS2DQ  Y3, Y3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y2, Y3, Y2
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y3
+	VMOVUPS    (R13)(R9*1), Y4
+	VMULPS     192(BX), Y3, Y3
+	VMULPS     1216(BX), Y4, Y4
+	VCVTPS2DQ  Y3, Y3
+	VANDPS     tableAVX2_48<>+0(SB), Y3, Y3
+	VCVTPS2DQ  Y4, Y4
+	VPSLLD     $0x10, Y4, Y4
+	VORPS      Y3, Y4, Y3
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y4
+	VMOVUPS    (R13)(R9*1), Y5
+	VMULPS     256(BX), Y4, Y4
+	VMULPS     1280(BX), Y5, Y5
+	VCVTPS2DQ  Y4, Y4
+	VANDPS     tableAVX2_48<>+0(SB), Y4, Y4
+	VCVTPS2DQ  Y5, Y5
+	VPSLLD     $0x10, Y5, Y5
+	VORPS      Y4, Y5, Y4
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y5
+	VMOVUPS    (R13)(R9*1), Y6
+	VMULPS     320(BX), Y5, Y5
+	VMULPS     1344(BX), Y6, Y6
+	VCVTPS2DQ  Y5, Y5
+	VANDPS     tableAVX2_48<>+0(SB), Y5, Y5
+	VCVTPS2DQ  Y6, Y6
+	VPSLLD     $0x10, Y6, Y6
+	VORPS      Y5, Y6, Y5
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y6
+	VMOVUPS    (R13)(R9*1), Y7
+	VMULPS     384(BX), Y6, Y6
+	VMULPS     1408(BX), Y7, Y7
+	VCVTPS2DQ  Y6, Y6
+	VANDPS     tableAVX2_48<>+0(SB), Y6, Y6
+	VCVTPS2DQ  Y7, Y7
+	VPSLLD     $0x10, Y7, Y7
+	VORPS      Y6, Y7, Y6
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y7
+	VMOVUPS    (R13)(R9*1), Y8
+	VMULPS     448(BX), Y7, Y7
+	VMULPS     1472(BX), Y8, Y8
+	VCVTPS2DQ  Y7, Y7
+	VANDPS     tableAVX2_48<>+0(SB), Y7, Y7
+	VCVTPS2DQ  Y8, Y8
+	VPSLLD     $0x10, Y8, Y8
+	VORPS      Y7, Y8, Y7
+	ADDQ       DI, R13
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y3, Y2, Y1
+	VUNPCKHPS  Y3, Y2, Y2
+	VUNPCKLPS  Y5, Y4, Y3
+	VUNPCKHPS  Y5, Y4, Y4
+	VUNPCKLPS  Y7, Y6, Y5
+	VUNPCKHPS  Y7, Y6, Y6
+	VUNPCKLPD  Y1, Y8, Y7
+	VUNPCKHPD  Y1, Y8, Y1
+	VUNPCKLPD  Y2, Y0, Y8
+	VUNPCKHPD  Y2, Y0, Y0
+	VUNPCKLPD  Y5, Y3, Y2
+	VUNPCKHPD  Y5, Y3, Y3
+	VUNPCKLPD  Y6, Y4, Y5
+	VUNPCKHPD  Y6, Y4, Y4
+	VPERM2F128 $0x20, Y2, Y7, Y6
+	VPERM2F128 $0x31, Y2, Y7, Y2
+	VPERM2F128 $0x20, Y3, Y1, Y7
+	VPERM2F128 $0x31, Y3, Y1, Y1
+	VPERM2F128 $0x20, Y5, Y8, Y3
+	VPERM2F128 $0x31, Y5, Y8, Y5
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	MOVQ       R11, R14
+	CMPB       304(AX), $0x00
+	JE         part0_cached
+	VMOVNTPS   Y6, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y7, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y3, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y8, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y2, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y1, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y5, (R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y0, (R14)
+	ADDQ       R8, R14
+	JMP        part0
+
+part0_cached:
+	VMOVUPS Y6, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y7, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y3, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y8, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y2, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y1, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y5, (R14)
+	ADDQ    R8, R14
+	VMOVUPS Y0, (R14)
+	ADDQ    R8, R14
+
+part0:
+	VMOVUPS    (R13), Y0
+	VMOVUPS    (R13)(R9*1), Y1
+	VMULPS     512(BX), Y0, Y0
+	VMULPS     1536(BX), Y1, Y1
+	VCVTPS2DQ  Y0, Y0
+	VANDPS     tableAVX2_48<>+0(SB), Y0, Y0
+	VCVTPS2DQ  Y1, Y1
+	VPSLLD     $0x10, Y1, Y1
+	VORPS      Y0, Y1, Y0
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y1
+	VMOVUPS    (R13)(R9*1), Y2
+	VMULPS     576(BX), Y1, Y1
+	VMULPS     1600(BX), Y2, Y2
+	VCVTPS2DQ  Y1, Y1
+	VANDPS     tableAVX2_48<>+0(SB), Y1, Y1
+	VCVTPS2DQ  Y2, Y2
+	VPSLLD     $0x10, Y2, Y2
+	VORPS      Y1, Y2, Y1
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y2
+	VMOVUPS    (R13)(R9*1), Y3
+	VMULPS     640(BX), Y2, Y2
+	VMULPS     1664(BX), Y3, Y3
+	VCVTPS2DQ  Y2, Y2
+	VANDPS     tableAVX2_48<>+0(SB), Y2, Y2
+	VCVTPS2DQ  Y3, Y3
+	VPSLLD     $0x10, Y3, Y3
+	VORPS      Y2, Y3, Y2
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y3
+	VMOVUPS    (R13)(R9*1), Y4
+	VMULPS     704(BX), Y3, Y3
+	VMULPS     1728(BX), Y4, Y4
+	VCVTPS2DQ  Y3, Y3
+	VANDPS     tableAVX2_48<>+0(SB), Y3, Y3
+	VCVTPS2DQ  Y4, Y4
+	VPSLLD     $0x10, Y4, Y4
+	VORPS      Y3, Y4, Y3
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y4
+	VMOVUPS    (R13)(R9*1), Y5
+	VMULPS     768(BX), Y4, Y4
+	VMULPS     1792(BX), Y5, Y5
+	VCVTPS2DQ  Y4, Y4
+	VANDPS     tableAVX2_48<>+0(SB), Y4, Y4
+	VCVTPS2DQ  Y5, Y5
+	VPSLLD     $0x10, Y5, Y5
+	VORPS      Y4, Y5, Y4
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y5
+	VMOVUPS    (R13)(R9*1), Y6
+	VMULPS     832(BX), Y5, Y5
+	VMULPS     1856(BX), Y6, Y6
+	VCVTPS2DQ  Y5, Y5
+	VANDPS     tableAVX2_48<>+0(SB), Y5, Y5
+	VCVTPS2DQ  Y6, Y6
+	VPSLLD     $0x10, Y6, Y6
+	VORPS      Y5, Y6, Y5
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y6
+	VMOVUPS    (R13)(R9*1), Y7
+	VMULPS     896(BX), Y6, Y6
+	VMULPS     1920(BX), Y7, Y7
+	VCVTPS2DQ  Y6, Y6
+	VANDPS     tableAVX2_48<>+0(SB), Y6, Y6
+	VCVTPS2DQ  Y7, Y7
+	VPSLLD     $0x10, Y7, Y7
+	VORPS      Y6, Y7, Y6
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Y7
+	VMOVUPS    (R13)(R9*1), Y8
+	VMULPS     960(BX), Y7, Y7
+	VMULPS     1984(BX), Y8, Y8
+	VCVTPS2DQ  Y7, Y7
+	VANDPS     tableAVX2_48<>+0(SB), Y7, Y7
+	VCVTPS2DQ  Y8, Y8
+	VPSLLD     $0x10, Y8, Y8
+	VORPS      Y7, Y8, Y7
+	ADDQ       DI, R13
+	VUNPCKLPS  Y1, Y0, Y8
+	VUNPCKHPS  Y1, Y0, Y0
+	VUNPCKLPS  Y3, Y2, Y1
+	VUNPCKHPS  Y3, Y2, Y2
+	VUNPCKLPS  Y5, Y4, Y3
+	VUNPCKHPS  Y5, Y4, Y4
+	VUNPCKLPS  Y7, Y6, Y5
+	VUNPCKHPS  Y7, Y6, Y6
+	VUNPCKLPD  Y1, Y8, Y7
+	VUNPCKHPD  Y1, Y8, Y1
+	VUNPCKLPD  Y2, Y0, Y8
+	VUNPCKHPD  Y2, Y0, Y0
+	VUNPCKLPD  Y5, Y3, Y2
+	VUNPCKHPD  Y5, Y3, Y3
+	VUNPCKLPD  Y6, Y4, Y5
+	VUNPCKHPD  Y6, Y4, Y4
+	VPERM2F128 $0x20, Y2, Y7, Y6
+	VPERM2F128 $0x31, Y2, Y7, Y2
+	VPERM2F128 $0x20, Y3, Y1, Y7
+	VPERM2F128 $0x31, Y3, Y1, Y1
+	VPERM2F128 $0x20, Y5, Y8, Y3
+	VPERM2F128 $0x31, Y5, Y8, Y5
+	VPERM2F128 $0x20, Y4, Y0, Y8
+	VPERM2F128 $0x31, Y4, Y0, Y0
+	MOVQ       R11, R14
+	CMPB       304(AX), $0x00
+	JE         part1_cached
+	VMOVNTPS   Y6, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y7, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y3, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y8, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y2, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y1, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y5, 32(R14)
+	ADDQ       R8, R14
+	VMOVNTPS   Y0, 32(R14)
+	ADDQ       R8, R14
+	JMP        part1
+
+part1_cached:
+	VMOVUPS Y6, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y7, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y3, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y8, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y2, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y1, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y5, 32(R14)
+	ADDQ    R8, R14
+	VMOVUPS Y0, 32(R14)
+	ADDQ    R8, R14
+
+part1:
+	MOVQ R14, R11
+	ADDQ $0x20, R10
+	DECQ R12
+	JNZ  square
+	LEAQ (DX)(R9*2), DX
+	ADDQ $0x00000800, BX
+	ADDQ $0x40, SI
+	SUBQ $0x20, CX
+	JG   rows
 	VZEROUPPER
 	RET
 
@@ -2817,7 +4425,7 @@ DATA tableAVX2_54<>+24(SB)/8, $0x0000000800000008
 GLOBL tableAVX2_54<>(SB), RODATA|NOPTR, $32
 
 // func sparseAVX2(c *Call)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·sparseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -2830,452 +4438,585 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), CX
-	MOVQ 168(AX), DI
-	MOVQ 192(AX), R8
-	MOVQ 216(AX), R9
-	MOVQ 240(AX), R10
-	XORQ R11, R11
-	MOVQ 32(AX), AX
-	ADDQ $0x0f, AX
-	SHRQ $0x04, AX
-	CMPQ AX, $0x07
+	MOVQ 24(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ 192(AX), R9
+	MOVQ 216(AX), R10
+	MOVQ 240(AX), R11
+	XORQ R12, R12
+	MOVQ 32(AX), R13
+	ADDQ $0x0f, R13
+	SHRQ $0x04, R13
+	CMPQ R13, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of7_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of7_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of7_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of7_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of7_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of7_next
 
 of7_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	VMOVUPS 320(AX), Y10
-	VMOVUPS 352(AX), Y11
-	VMOVUPS 384(AX), Y12
-	VMOVUPS 416(AX), Y13
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
+	VMOVUPS 352(R13), Y11
+	VMOVUPS 384(R13), Y12
+	VMOVUPS 416(R13), Y13
+	CMPQ    R12, R14
 	JE      of7_store
 
 of7_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y14
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y14
 	VPSRAD       $0x10, Y14, Y14
 	VCVTDQ2PS    Y14, Y14
-	VFMADD231PS  (AX), Y14, Y0
-	VFMADD231PS  32(AX), Y14, Y1
-	VFMADD231PS  64(AX), Y14, Y2
-	VFMADD231PS  96(AX), Y14, Y3
-	VFMADD231PS  128(AX), Y14, Y4
-	VFMADD231PS  160(AX), Y14, Y5
-	VFMADD231PS  192(AX), Y14, Y6
-	VFMADD231PS  224(AX), Y14, Y7
-	VFMADD231PS  256(AX), Y14, Y8
-	VFMADD231PS  288(AX), Y14, Y9
-	VFMADD231PS  320(AX), Y14, Y10
-	VFMADD231PS  352(AX), Y14, Y11
-	VFMADD231PS  384(AX), Y14, Y12
-	VFMADD231PS  416(AX), Y14, Y13
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y14, Y0
+	VFMADD231PS  32(R13), Y14, Y1
+	VFMADD231PS  64(R13), Y14, Y2
+	VFMADD231PS  96(R13), Y14, Y3
+	VFMADD231PS  128(R13), Y14, Y4
+	VFMADD231PS  160(R13), Y14, Y5
+	VFMADD231PS  192(R13), Y14, Y6
+	VFMADD231PS  224(R13), Y14, Y7
+	VFMADD231PS  256(R13), Y14, Y8
+	VFMADD231PS  288(R13), Y14, Y9
+	VFMADD231PS  320(R13), Y14, Y10
+	VFMADD231PS  352(R13), Y14, Y11
+	VFMADD231PS  384(R13), Y14, Y12
+	VFMADD231PS  416(R13), Y14, Y13
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of7_term
 
 of7_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
-	VMOVUPS Y12, 384(AX)
-	VMOVUPS Y13, 416(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+	VMOVUPS Y11, 352(R13)
+	VMOVUPS Y12, 384(R13)
+	VMOVUPS Y13, 416(R13)
 
 of7_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of7_row
 	JMP  done
 
 of7_not:
-	CMPQ AX, $0x06
+	CMPQ R13, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of6_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of6_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of6_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of6_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of6_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of6_next
 
 of6_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	VMOVUPS 320(AX), Y10
-	VMOVUPS 352(AX), Y11
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
+	VMOVUPS 352(R13), Y11
+	CMPQ    R12, R14
 	JE      of6_store
 
 of6_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y12
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y12
 	VPSRAD       $0x10, Y12, Y12
 	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  (AX), Y12, Y0
-	VFMADD231PS  32(AX), Y12, Y1
-	VFMADD231PS  64(AX), Y12, Y2
-	VFMADD231PS  96(AX), Y12, Y3
-	VFMADD231PS  128(AX), Y12, Y4
-	VFMADD231PS  160(AX), Y12, Y5
-	VFMADD231PS  192(AX), Y12, Y6
-	VFMADD231PS  224(AX), Y12, Y7
-	VFMADD231PS  256(AX), Y12, Y8
-	VFMADD231PS  288(AX), Y12, Y9
-	VFMADD231PS  320(AX), Y12, Y10
-	VFMADD231PS  352(AX), Y12, Y11
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y12, Y0
+	VFMADD231PS  32(R13), Y12, Y1
+	VFMADD231PS  64(R13), Y12, Y2
+	VFMADD231PS  96(R13), Y12, Y3
+	VFMADD231PS  128(R13), Y12, Y4
+	VFMADD231PS  160(R13), Y12, Y5
+	VFMADD231PS  192(R13), Y12, Y6
+	VFMADD231PS  224(R13), Y12, Y7
+	VFMADD231PS  256(R13), Y12, Y8
+	VFMADD231PS  288(R13), Y12, Y9
+	VFMADD231PS  320(R13), Y12, Y10
+	VFMADD231PS  352(R13), Y12, Y11
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of6_term
 
 of6_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+	VMOVUPS Y11, 352(R13)
 
 of6_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of6_row
 	JMP  done
 
 of6_not:
-	CMPQ AX, $0x05
+	CMPQ R13, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of5_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of5_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of5_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of5_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of5_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of5_next
 
 of5_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	CMPQ    R12, R14
 	JE      of5_store
 
 of5_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y10
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y10
 	VPSRAD       $0x10, Y10, Y10
 	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  (AX), Y10, Y0
-	VFMADD231PS  32(AX), Y10, Y1
-	VFMADD231PS  64(AX), Y10, Y2
-	VFMADD231PS  96(AX), Y10, Y3
-	VFMADD231PS  128(AX), Y10, Y4
-	VFMADD231PS  160(AX), Y10, Y5
-	VFMADD231PS  192(AX), Y10, Y6
-	VFMADD231PS  224(AX), Y10, Y7
-	VFMADD231PS  256(AX), Y10, Y8
-	VFMADD231PS  288(AX), Y10, Y9
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y10, Y0
+	VFMADD231PS  32(R13), Y10, Y1
+	VFMADD231PS  64(R13), Y10, Y2
+	VFMADD231PS  96(R13), Y10, Y3
+	VFMADD231PS  128(R13), Y10, Y4
+	VFMADD231PS  160(R13), Y10, Y5
+	VFMADD231PS  192(R13), Y10, Y6
+	VFMADD231PS  224(R13), Y10, Y7
+	VFMADD231PS  256(R13), Y10, Y8
+	VFMADD231PS  288(R13), Y10, Y9
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of5_term
 
 of5_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
 
 of5_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of5_row
 	JMP  done
 
 of5_not:
-	CMPQ AX, $0x04
+	CMPQ R13, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of4_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of4_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of4_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of4_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of4_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of4_next
 
 of4_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	CMPQ    R12, R14
 	JE      of4_store
 
 of4_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y8
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y8
 	VPSRAD       $0x10, Y8, Y8
 	VCVTDQ2PS    Y8, Y8
-	VFMADD231PS  (AX), Y8, Y0
-	VFMADD231PS  32(AX), Y8, Y1
-	VFMADD231PS  64(AX), Y8, Y2
-	VFMADD231PS  96(AX), Y8, Y3
-	VFMADD231PS  128(AX), Y8, Y4
-	VFMADD231PS  160(AX), Y8, Y5
-	VFMADD231PS  192(AX), Y8, Y6
-	VFMADD231PS  224(AX), Y8, Y7
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y8, Y0
+	VFMADD231PS  32(R13), Y8, Y1
+	VFMADD231PS  64(R13), Y8, Y2
+	VFMADD231PS  96(R13), Y8, Y3
+	VFMADD231PS  128(R13), Y8, Y4
+	VFMADD231PS  160(R13), Y8, Y5
+	VFMADD231PS  192(R13), Y8, Y6
+	VFMADD231PS  224(R13), Y8, Y7
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of4_term
 
 of4_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
 
 of4_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of4_row
 	JMP  done
 
 of4_not:
-	CMPQ AX, $0x03
+	CMPQ R13, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of3_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of3_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of3_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of3_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of3_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of3_next
 
 of3_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	CMPQ    R12, R14
 	JE      of3_store
 
 of3_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y6
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y6
 	VPSRAD       $0x10, Y6, Y6
 	VCVTDQ2PS    Y6, Y6
-	VFMADD231PS  (AX), Y6, Y0
-	VFMADD231PS  32(AX), Y6, Y1
-	VFMADD231PS  64(AX), Y6, Y2
-	VFMADD231PS  96(AX), Y6, Y3
-	VFMADD231PS  128(AX), Y6, Y4
-	VFMADD231PS  160(AX), Y6, Y5
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y6, Y0
+	VFMADD231PS  32(R13), Y6, Y1
+	VFMADD231PS  64(R13), Y6, Y2
+	VFMADD231PS  96(R13), Y6, Y3
+	VFMADD231PS  128(R13), Y6, Y4
+	VFMADD231PS  160(R13), Y6, Y5
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of3_term
 
 of3_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
 
 of3_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of3_row
 	JMP  done
 
 of3_not:
-	CMPQ AX, $0x02
+	CMPQ R13, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of2_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of2_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of2_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of2_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of2_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of2_next
 
 of2_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	CMPQ    R12, R14
 	JE      of2_store
 
 of2_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y4
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y4
 	VPSRAD       $0x10, Y4, Y4
 	VCVTDQ2PS    Y4, Y4
-	VFMADD231PS  (AX), Y4, Y0
-	VFMADD231PS  32(AX), Y4, Y1
-	VFMADD231PS  64(AX), Y4, Y2
-	VFMADD231PS  96(AX), Y4, Y3
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y4, Y0
+	VFMADD231PS  32(R13), Y4, Y1
+	VFMADD231PS  64(R13), Y4, Y2
+	VFMADD231PS  96(R13), Y4, Y3
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of2_term
 
 of2_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
 
 of2_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of2_row
 	JMP  done
 
 of2_not:
-	CMPQ AX, $0x01
+	CMPQ R13, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of1_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of1_fetch:
+	PREFETCHT1 (R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of1_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of1_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of1_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of1_next
 
 of1_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	CMPQ    R12, R14
 	JE      of1_store
 
 of1_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y2
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y2
 	VPSRAD       $0x10, Y2, Y2
 	VCVTDQ2PS    Y2, Y2
-	VFMADD231PS  (AX), Y2, Y0
-	VFMADD231PS  32(AX), Y2, Y1
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Y2, Y0
+	VFMADD231PS  32(R13), Y2, Y1
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of1_term
 
 of1_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
 
 of1_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of1_row
 	JMP  done
 
@@ -3288,7 +5029,7 @@ constants:
 	JMP body
 
 // func sparseShortsAVX2(c *Call)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·sparseShortsAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -3301,494 +5042,627 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), CX
-	MOVQ 168(AX), DI
-	MOVQ 192(AX), R8
-	MOVQ 216(AX), R9
-	MOVQ 240(AX), R10
-	XORQ R11, R11
-	MOVQ 32(AX), AX
-	ADDQ $0x0f, AX
-	SHRQ $0x04, AX
-	CMPQ AX, $0x07
+	MOVQ 24(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ 192(AX), R9
+	MOVQ 216(AX), R10
+	MOVQ 240(AX), R11
+	XORQ R12, R12
+	MOVQ 32(AX), R13
+	ADDQ $0x0f, R13
+	SHRQ $0x04, R13
+	CMPQ R13, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of7_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of7_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of7_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of7_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of7_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of7_next
 
 of7_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	VMOVUPS 320(AX), Y10
-	VMOVUPS 352(AX), Y11
-	VMOVUPS 384(AX), Y12
-	VMOVUPS 416(AX), Y13
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
+	VMOVUPS 352(R13), Y11
+	VMOVUPS 384(R13), Y12
+	VMOVUPS 416(R13), Y13
+	CMPQ    R12, R14
 	JE      of7_store
 
 of7_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y14
-	VPMULLW      (AX), Y14, Y15
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y14
+	VPMULLW      (R13), Y14, Y15
 	VPADDW       Y15, Y0, Y0
-	VPMULLW      32(AX), Y14, Y15
+	VPMULLW      32(R13), Y14, Y15
 	VPADDW       Y15, Y1, Y1
-	VPMULLW      64(AX), Y14, Y15
+	VPMULLW      64(R13), Y14, Y15
 	VPADDW       Y15, Y2, Y2
-	VPMULLW      96(AX), Y14, Y15
+	VPMULLW      96(R13), Y14, Y15
 	VPADDW       Y15, Y3, Y3
-	VPMULLW      128(AX), Y14, Y15
+	VPMULLW      128(R13), Y14, Y15
 	VPADDW       Y15, Y4, Y4
-	VPMULLW      160(AX), Y14, Y15
+	VPMULLW      160(R13), Y14, Y15
 	VPADDW       Y15, Y5, Y5
-	VPMULLW      192(AX), Y14, Y15
+	VPMULLW      192(R13), Y14, Y15
 	VPADDW       Y15, Y6, Y6
-	VPMULLW      224(AX), Y14, Y15
+	VPMULLW      224(R13), Y14, Y15
 	VPADDW       Y15, Y7, Y7
-	VPMULLW      256(AX), Y14, Y15
+	VPMULLW      256(R13), Y14, Y15
 	VPADDW       Y15, Y8, Y8
-	VPMULLW      288(AX), Y14, Y15
+	VPMULLW      288(R13), Y14, Y15
 	VPADDW       Y15, Y9, Y9
-	VPMULLW      320(AX), Y14, Y15
+	VPMULLW      320(R13), Y14, Y15
 	VPADDW       Y15, Y10, Y10
-	VPMULLW      352(AX), Y14, Y15
+	VPMULLW      352(R13), Y14, Y15
 	VPADDW       Y15, Y11, Y11
-	VPMULLW      384(AX), Y14, Y15
+	VPMULLW      384(R13), Y14, Y15
 	VPADDW       Y15, Y12, Y12
-	VPMULLW      416(AX), Y14, Y14
+	VPMULLW      416(R13), Y14, Y14
 	VPADDW       Y14, Y13, Y13
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of7_term
 
 of7_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
-	VMOVUPS Y12, 384(AX)
-	VMOVUPS Y13, 416(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+	VMOVUPS Y11, 352(R13)
+	VMOVUPS Y12, 384(R13)
+	VMOVUPS Y13, 416(R13)
 
 of7_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of7_row
 	JMP  done
 
 of7_not:
-	CMPQ AX, $0x06
+	CMPQ R13, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of6_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of6_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of6_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of6_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of6_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of6_next
 
 of6_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	VMOVUPS 320(AX), Y10
-	VMOVUPS 352(AX), Y11
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	VMOVUPS 320(R13), Y10
+	VMOVUPS 352(R13), Y11
+	CMPQ    R12, R14
 	JE      of6_store
 
 of6_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y12
-	VPMULLW      (AX), Y12, Y13
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y12
+	VPMULLW      (R13), Y12, Y13
 	VPADDW       Y13, Y0, Y0
-	VPMULLW      32(AX), Y12, Y13
+	VPMULLW      32(R13), Y12, Y13
 	VPADDW       Y13, Y1, Y1
-	VPMULLW      64(AX), Y12, Y13
+	VPMULLW      64(R13), Y12, Y13
 	VPADDW       Y13, Y2, Y2
-	VPMULLW      96(AX), Y12, Y13
+	VPMULLW      96(R13), Y12, Y13
 	VPADDW       Y13, Y3, Y3
-	VPMULLW      128(AX), Y12, Y13
+	VPMULLW      128(R13), Y12, Y13
 	VPADDW       Y13, Y4, Y4
-	VPMULLW      160(AX), Y12, Y13
+	VPMULLW      160(R13), Y12, Y13
 	VPADDW       Y13, Y5, Y5
-	VPMULLW      192(AX), Y12, Y13
+	VPMULLW      192(R13), Y12, Y13
 	VPADDW       Y13, Y6, Y6
-	VPMULLW      224(AX), Y12, Y13
+	VPMULLW      224(R13), Y12, Y13
 	VPADDW       Y13, Y7, Y7
-	VPMULLW      256(AX), Y12, Y13
+	VPMULLW      256(R13), Y12, Y13
 	VPADDW       Y13, Y8, Y8
-	VPMULLW      288(AX), Y12, Y13
+	VPMULLW      288(R13), Y12, Y13
 	VPADDW       Y13, Y9, Y9
-	VPMULLW      320(AX), Y12, Y13
+	VPMULLW      320(R13), Y12, Y13
 	VPADDW       Y13, Y10, Y10
-	VPMULLW      352(AX), Y12, Y12
+	VPMULLW      352(R13), Y12, Y12
 	VPADDW       Y12, Y11, Y11
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of6_term
 
 of6_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
-	VMOVUPS Y10, 320(AX)
-	VMOVUPS Y11, 352(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
+	VMOVUPS Y10, 320(R13)
+	VMOVUPS Y11, 352(R13)
 
 of6_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of6_row
 	JMP  done
 
 of6_not:
-	CMPQ AX, $0x05
+	CMPQ R13, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of5_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of5_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of5_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of5_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of5_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of5_next
 
 of5_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	VMOVUPS 256(AX), Y8
-	VMOVUPS 288(AX), Y9
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	VMOVUPS 256(R13), Y8
+	VMOVUPS 288(R13), Y9
+	CMPQ    R12, R14
 	JE      of5_store
 
 of5_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y10
-	VPMULLW      (AX), Y10, Y11
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y10
+	VPMULLW      (R13), Y10, Y11
 	VPADDW       Y11, Y0, Y0
-	VPMULLW      32(AX), Y10, Y11
+	VPMULLW      32(R13), Y10, Y11
 	VPADDW       Y11, Y1, Y1
-	VPMULLW      64(AX), Y10, Y11
+	VPMULLW      64(R13), Y10, Y11
 	VPADDW       Y11, Y2, Y2
-	VPMULLW      96(AX), Y10, Y11
+	VPMULLW      96(R13), Y10, Y11
 	VPADDW       Y11, Y3, Y3
-	VPMULLW      128(AX), Y10, Y11
+	VPMULLW      128(R13), Y10, Y11
 	VPADDW       Y11, Y4, Y4
-	VPMULLW      160(AX), Y10, Y11
+	VPMULLW      160(R13), Y10, Y11
 	VPADDW       Y11, Y5, Y5
-	VPMULLW      192(AX), Y10, Y11
+	VPMULLW      192(R13), Y10, Y11
 	VPADDW       Y11, Y6, Y6
-	VPMULLW      224(AX), Y10, Y11
+	VPMULLW      224(R13), Y10, Y11
 	VPADDW       Y11, Y7, Y7
-	VPMULLW      256(AX), Y10, Y11
+	VPMULLW      256(R13), Y10, Y11
 	VPADDW       Y11, Y8, Y8
-	VPMULLW      288(AX), Y10, Y10
+	VPMULLW      288(R13), Y10, Y10
 	VPADDW       Y10, Y9, Y9
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of5_term
 
 of5_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
-	VMOVUPS Y8, 256(AX)
-	VMOVUPS Y9, 288(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
+	VMOVUPS Y8, 256(R13)
+	VMOVUPS Y9, 288(R13)
 
 of5_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of5_row
 	JMP  done
 
 of5_not:
-	CMPQ AX, $0x04
+	CMPQ R13, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of4_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of4_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of4_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of4_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of4_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of4_next
 
 of4_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	VMOVUPS 192(R13), Y6
+	VMOVUPS 224(R13), Y7
+	CMPQ    R12, R14
 	JE      of4_store
 
 of4_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y8
-	VPMULLW      (AX), Y8, Y9
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y8
+	VPMULLW      (R13), Y8, Y9
 	VPADDW       Y9, Y0, Y0
-	VPMULLW      32(AX), Y8, Y9
+	VPMULLW      32(R13), Y8, Y9
 	VPADDW       Y9, Y1, Y1
-	VPMULLW      64(AX), Y8, Y9
+	VPMULLW      64(R13), Y8, Y9
 	VPADDW       Y9, Y2, Y2
-	VPMULLW      96(AX), Y8, Y9
+	VPMULLW      96(R13), Y8, Y9
 	VPADDW       Y9, Y3, Y3
-	VPMULLW      128(AX), Y8, Y9
+	VPMULLW      128(R13), Y8, Y9
 	VPADDW       Y9, Y4, Y4
-	VPMULLW      160(AX), Y8, Y9
+	VPMULLW      160(R13), Y8, Y9
 	VPADDW       Y9, Y5, Y5
-	VPMULLW      192(AX), Y8, Y9
+	VPMULLW      192(R13), Y8, Y9
 	VPADDW       Y9, Y6, Y6
-	VPMULLW      224(AX), Y8, Y8
+	VPMULLW      224(R13), Y8, Y8
 	VPADDW       Y8, Y7, Y7
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of4_term
 
 of4_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
-	VMOVUPS Y6, 192(AX)
-	VMOVUPS Y7, 224(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
+	VMOVUPS Y6, 192(R13)
+	VMOVUPS Y7, 224(R13)
 
 of4_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of4_row
 	JMP  done
 
 of4_not:
-	CMPQ AX, $0x03
+	CMPQ R13, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of3_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of3_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of3_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of3_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of3_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of3_next
 
 of3_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	VMOVUPS 128(R13), Y4
+	VMOVUPS 160(R13), Y5
+	CMPQ    R12, R14
 	JE      of3_store
 
 of3_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y6
-	VPMULLW      (AX), Y6, Y7
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y6
+	VPMULLW      (R13), Y6, Y7
 	VPADDW       Y7, Y0, Y0
-	VPMULLW      32(AX), Y6, Y7
+	VPMULLW      32(R13), Y6, Y7
 	VPADDW       Y7, Y1, Y1
-	VPMULLW      64(AX), Y6, Y7
+	VPMULLW      64(R13), Y6, Y7
 	VPADDW       Y7, Y2, Y2
-	VPMULLW      96(AX), Y6, Y7
+	VPMULLW      96(R13), Y6, Y7
 	VPADDW       Y7, Y3, Y3
-	VPMULLW      128(AX), Y6, Y7
+	VPMULLW      128(R13), Y6, Y7
 	VPADDW       Y7, Y4, Y4
-	VPMULLW      160(AX), Y6, Y6
+	VPMULLW      160(R13), Y6, Y6
 	VPADDW       Y6, Y5, Y5
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of3_term
 
 of3_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
-	VMOVUPS Y4, 128(AX)
-	VMOVUPS Y5, 160(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
+	VMOVUPS Y4, 128(R13)
+	VMOVUPS Y5, 160(R13)
 
 of3_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of3_row
 	JMP  done
 
 of3_not:
-	CMPQ AX, $0x02
+	CMPQ R13, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of2_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of2_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of2_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of2_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of2_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of2_next
 
 of2_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	VMOVUPS 64(R13), Y2
+	VMOVUPS 96(R13), Y3
+	CMPQ    R12, R14
 	JE      of2_store
 
 of2_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y4
-	VPMULLW      (AX), Y4, Y5
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y4
+	VPMULLW      (R13), Y4, Y5
 	VPADDW       Y5, Y0, Y0
-	VPMULLW      32(AX), Y4, Y5
+	VPMULLW      32(R13), Y4, Y5
 	VPADDW       Y5, Y1, Y1
-	VPMULLW      64(AX), Y4, Y5
+	VPMULLW      64(R13), Y4, Y5
 	VPADDW       Y5, Y2, Y2
-	VPMULLW      96(AX), Y4, Y4
+	VPMULLW      96(R13), Y4, Y4
 	VPADDW       Y4, Y3, Y3
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of2_term
 
 of2_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
-	VMOVUPS Y2, 64(AX)
-	VMOVUPS Y3, 96(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
+	VMOVUPS Y2, 64(R13)
+	VMOVUPS Y3, 96(R13)
 
 of2_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of2_row
 	JMP  done
 
 of2_not:
-	CMPQ AX, $0x01
+	CMPQ R13, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of1_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of1_fetch:
+	PREFETCHT1 (R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of1_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of1_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of1_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of1_next
 
 of1_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Y0
+	VMOVUPS 32(R13), Y1
+	CMPQ    R12, R14
 	JE      of1_store
 
 of1_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Y2
-	VPMULLW      (AX), Y2, Y3
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Y2
+	VPMULLW      (R13), Y2, Y3
 	VPADDW       Y3, Y0, Y0
-	VPMULLW      32(AX), Y2, Y2
+	VPMULLW      32(R13), Y2, Y2
 	VPADDW       Y2, Y1, Y1
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of1_term
 
 of1_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Y0, (AX)
-	VMOVUPS Y1, 32(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Y0, (R13)
+	VMOVUPS Y1, 32(R13)
 
 of1_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of1_row
 	JMP  done
 
@@ -4200,704 +6074,6 @@ done:
 constants:
 	JMP body
 
-// func copyAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·copyAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func addAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·addAVX512(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Z0
-	VADDPS  (R8), Z0, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func subAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·subAVX512(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Z0
-	VSUBPS  (R8), Z0, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·mulAVX512(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Z0
-	VMULPS  (R8), Z0, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func divAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·divAVX512(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Z0
-	VDIVPS  (R8), Z0, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func addShortsAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·addShortsAVX512(SB), NOSPLIT, $24-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 40(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, (SP)
-	MOVQ 64(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 8(SP)
-	MOVQ 88(AX), SI
-	LEAQ (CX)(SI*4), SI
-	MOVQ SI, 16(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), SI
-	MOVQ 48(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, (SP)
-	MOVQ 8(SP), DI
-	MOVQ 72(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 8(SP)
-	MOVQ 16(SP), R8
-	MOVQ 96(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 16(SP)
-	MOVQ 32(AX), R9
-	ADDQ $0x0f, R9
-	SHRQ $0x04, R9
-
-group:
-	VMOVUPS (DI), Z0
-	VPADDW  (R8), Z0, Z0
-	VMOVUPS Z0, (SI)
-	ADDQ    $0x40, SI
-	ADDQ    DX, DI
-	ADDQ    BX, R8
-	DECQ    R9
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulAddAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·mulAddAVX512(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS     (R10), Z0
-	VMOVUPS     (R8), Z1
-	VFMADD231PS (R9), Z1, Z0
-	VMOVUPS     Z0, (DI)
-	ADDQ        $0x40, DI
-	ADDQ        DX, R8
-	ADDQ        BX, R9
-	ADDQ        SI, R10
-	DECQ        R11
-	JNZ         group
-	DECQ        CX
-	JNZ         row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func mulSubAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·mulSubAVX512(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS      (R10), Z0
-	VMOVUPS      (R8), Z1
-	VFNMADD231PS (R9), Z1, Z0
-	VMOVUPS      Z0, (DI)
-	ADDQ         $0x40, DI
-	ADDQ         DX, R8
-	ADDQ         BX, R9
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          group
-	DECQ         CX
-	JNZ          row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func clampAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·clampAVX512(SB), NOSPLIT, $32-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 104(AX), BX
-	SHLQ $0x06, BX
-	MOVQ 128(AX), SI
-	SHLQ $0x06, SI
-	MOVQ 40(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, (SP)
-	MOVQ 64(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 8(SP)
-	MOVQ 88(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 16(SP)
-	MOVQ 112(AX), DI
-	LEAQ (CX)(DI*4), DI
-	MOVQ DI, 24(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DI
-	MOVQ 48(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, (SP)
-	MOVQ 8(SP), R8
-	MOVQ 72(AX), R9
-	SHLQ $0x02, R9
-	ADDQ R9, 8(SP)
-	MOVQ 16(SP), R9
-	MOVQ 96(AX), R10
-	SHLQ $0x02, R10
-	ADDQ R10, 16(SP)
-	MOVQ 24(SP), R10
-	MOVQ 120(AX), R11
-	SHLQ $0x02, R11
-	ADDQ R11, 24(SP)
-	MOVQ 32(AX), R11
-	ADDQ $0x0f, R11
-	SHRQ $0x04, R11
-
-group:
-	VMOVUPS (R9), Z0
-	VMAXPS  (R8), Z0, Z0
-	VMOVUPS (R10), Z1
-	VMINPS  Z0, Z1, Z0
-	VMOVUPS Z0, (DI)
-	ADDQ    $0x40, DI
-	ADDQ    DX, R8
-	ADDQ    BX, R9
-	ADDQ    SI, R10
-	DECQ    R11
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-// func absAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·absAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Z1
-	VANDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	VMOVUPS tableAVX512_0<>+0(SB), Z0
-	JMP     body
-
-DATA tableAVX512_0<>+0(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+8(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+16(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+24(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+32(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+40(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+48(SB)/8, $0x7fffffff7fffffff
-DATA tableAVX512_0<>+56(SB)/8, $0x7fffffff7fffffff
-GLOBL tableAVX512_0<>(SB), RODATA|NOPTR, $64
-
-// func binadeAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·binadeAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VMOVUPS (SI), Z1
-	VANDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	VMOVUPS tableAVX512_1<>+0(SB), Z0
-	JMP     body
-
-DATA tableAVX512_1<>+0(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+8(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+16(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+24(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+32(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+40(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+48(SB)/8, $0x7f8000007f800000
-DATA tableAVX512_1<>+56(SB)/8, $0x7f8000007f800000
-GLOBL tableAVX512_1<>(SB), RODATA|NOPTR, $64
-
-// func sqrtAVX512(c *Call)
-// Requires: AVX, AVX512F
-TEXT ·sqrtAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 80(AX), DX
-	SHLQ $0x06, DX
-	MOVQ 40(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, (SP)
-	MOVQ 64(AX), BX
-	LEAQ (CX)(BX*4), BX
-	MOVQ BX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), BX
-	MOVQ 48(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, (SP)
-	MOVQ 8(SP), SI
-	MOVQ 72(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 8(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
-
-group:
-	VSQRTPS (SI), Z0
-	VMOVUPS Z0, (BX)
-	ADDQ    $0x40, BX
-	ADDQ    DX, SI
-	DECQ    DI
-	JNZ     group
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
 // func expAVX512(c *Call)
 // Requires: AVX, AVX512F
 TEXT ·expAVX512(SB), NOSPLIT, $16-8
@@ -4956,128 +6132,128 @@ group:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_2<>+0(SB), Z0
-	VMOVUPS tableAVX512_3<>+0(SB), Z1
-	VMOVUPS tableAVX512_4<>+0(SB), Z3
-	VMOVUPS tableAVX512_5<>+0(SB), Z4
-	VMOVUPS tableAVX512_6<>+0(SB), Z5
-	VMOVUPS tableAVX512_7<>+0(SB), Z6
-	VMOVUPS tableAVX512_8<>+0(SB), Z7
-	VMOVUPS tableAVX512_9<>+0(SB), Z8
-	VMOVUPS tableAVX512_10<>+0(SB), Z9
-	VMOVUPS tableAVX512_11<>+0(SB), Z10
-	VMOVUPS tableAVX512_12<>+0(SB), Z11
+	VMOVUPS tableAVX512_0<>+0(SB), Z0
+	VMOVUPS tableAVX512_1<>+0(SB), Z1
+	VMOVUPS tableAVX512_2<>+0(SB), Z3
+	VMOVUPS tableAVX512_3<>+0(SB), Z4
+	VMOVUPS tableAVX512_4<>+0(SB), Z5
+	VMOVUPS tableAVX512_5<>+0(SB), Z6
+	VMOVUPS tableAVX512_6<>+0(SB), Z7
+	VMOVUPS tableAVX512_7<>+0(SB), Z8
+	VMOVUPS tableAVX512_8<>+0(SB), Z9
+	VMOVUPS tableAVX512_9<>+0(SB), Z10
+	VMOVUPS tableAVX512_10<>+0(SB), Z11
 	JMP     body
 
-DATA tableAVX512_2<>+0(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+8(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+16(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+24(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+32(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+40(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+48(SB)/8, $0xc2b00000c2b00000
-DATA tableAVX512_2<>+56(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+0(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+8(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+16(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+24(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+32(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+40(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+48(SB)/8, $0xc2b00000c2b00000
+DATA tableAVX512_0<>+56(SB)/8, $0xc2b00000c2b00000
+GLOBL tableAVX512_0<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_1<>+0(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+8(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+16(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+24(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+32(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+40(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+48(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_1<>+56(SB)/8, $0x42b1666642b16666
+GLOBL tableAVX512_1<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_2<>+0(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+8(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+16(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+24(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+32(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+40(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+48(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_2<>+56(SB)/8, $0x4b40007f4b40007f
 GLOBL tableAVX512_2<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_3<>+0(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+8(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+16(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+24(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+32(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+40(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+48(SB)/8, $0x42b1666642b16666
-DATA tableAVX512_3<>+56(SB)/8, $0x42b1666642b16666
+DATA tableAVX512_3<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_3<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
 GLOBL tableAVX512_3<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_4<>+0(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+8(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+16(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+24(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+32(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+40(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+48(SB)/8, $0x4b40007f4b40007f
-DATA tableAVX512_4<>+56(SB)/8, $0x4b40007f4b40007f
+DATA tableAVX512_4<>+0(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+8(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+16(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+24(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+32(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+40(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+48(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_4<>+56(SB)/8, $0x3f3172183f317218
 GLOBL tableAVX512_4<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_5<>+0(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+8(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+16(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+24(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+32(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+40(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+48(SB)/8, $0x3fb8aa3b3fb8aa3b
-DATA tableAVX512_5<>+56(SB)/8, $0x3fb8aa3b3fb8aa3b
+DATA tableAVX512_5<>+0(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+8(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+16(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+24(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+32(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+40(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+48(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_5<>+56(SB)/8, $0xb102e308b102e308
 GLOBL tableAVX512_5<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_6<>+0(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+8(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+16(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+24(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+32(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+40(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+48(SB)/8, $0x3f3172183f317218
-DATA tableAVX512_6<>+56(SB)/8, $0x3f3172183f317218
+DATA tableAVX512_6<>+0(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+8(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+16(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+24(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+32(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+40(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+48(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_6<>+56(SB)/8, $0x3c0905b13c0905b1
 GLOBL tableAVX512_6<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_7<>+0(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+8(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+16(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+24(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+32(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+40(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+48(SB)/8, $0xb102e308b102e308
-DATA tableAVX512_7<>+56(SB)/8, $0xb102e308b102e308
+DATA tableAVX512_7<>+0(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+8(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+16(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+24(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+32(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+40(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+48(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_7<>+56(SB)/8, $0x3d2b85cc3d2b85cc
 GLOBL tableAVX512_7<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_8<>+0(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+8(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+16(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+24(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+32(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+40(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+48(SB)/8, $0x3c0905b13c0905b1
-DATA tableAVX512_8<>+56(SB)/8, $0x3c0905b13c0905b1
+DATA tableAVX512_8<>+0(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+8(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+16(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+24(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+32(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+40(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+48(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_8<>+56(SB)/8, $0x3e2aaa6f3e2aaa6f
 GLOBL tableAVX512_8<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_9<>+0(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+8(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+16(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+24(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+32(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+40(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+48(SB)/8, $0x3d2b85cc3d2b85cc
-DATA tableAVX512_9<>+56(SB)/8, $0x3d2b85cc3d2b85cc
+DATA tableAVX512_9<>+0(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+8(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+16(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+24(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+32(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+40(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+48(SB)/8, $0x3effff2d3effff2d
+DATA tableAVX512_9<>+56(SB)/8, $0x3effff2d3effff2d
 GLOBL tableAVX512_9<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_10<>+0(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+8(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+16(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+24(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+32(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+40(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+48(SB)/8, $0x3e2aaa6f3e2aaa6f
-DATA tableAVX512_10<>+56(SB)/8, $0x3e2aaa6f3e2aaa6f
+DATA tableAVX512_10<>+0(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+8(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+16(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+24(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+32(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+40(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+48(SB)/8, $0x3f8000003f800000
+DATA tableAVX512_10<>+56(SB)/8, $0x3f8000003f800000
 GLOBL tableAVX512_10<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_11<>+0(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+8(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+16(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+24(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+32(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+40(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+48(SB)/8, $0x3effff2d3effff2d
-DATA tableAVX512_11<>+56(SB)/8, $0x3effff2d3effff2d
-GLOBL tableAVX512_11<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_12<>+0(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+8(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+16(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+24(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+32(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+40(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+48(SB)/8, $0x3f8000003f800000
-DATA tableAVX512_12<>+56(SB)/8, $0x3f8000003f800000
-GLOBL tableAVX512_12<>(SB), RODATA|NOPTR, $64
 
 // func sigmoidAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -5139,29 +6315,29 @@ group:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_13<>+0(SB), Z0
-	VMOVUPS tableAVX512_2<>+0(SB), Z2
-	VMOVUPS tableAVX512_3<>+0(SB), Z3
-	VMOVUPS tableAVX512_4<>+0(SB), Z4
-	VMOVUPS tableAVX512_5<>+0(SB), Z5
-	VMOVUPS tableAVX512_6<>+0(SB), Z6
-	VMOVUPS tableAVX512_7<>+0(SB), Z7
-	VMOVUPS tableAVX512_8<>+0(SB), Z8
-	VMOVUPS tableAVX512_9<>+0(SB), Z9
-	VMOVUPS tableAVX512_10<>+0(SB), Z10
-	VMOVUPS tableAVX512_11<>+0(SB), Z11
-	VMOVUPS tableAVX512_12<>+0(SB), Z12
+	VMOVUPS tableAVX512_11<>+0(SB), Z0
+	VMOVUPS tableAVX512_0<>+0(SB), Z2
+	VMOVUPS tableAVX512_1<>+0(SB), Z3
+	VMOVUPS tableAVX512_2<>+0(SB), Z4
+	VMOVUPS tableAVX512_3<>+0(SB), Z5
+	VMOVUPS tableAVX512_4<>+0(SB), Z6
+	VMOVUPS tableAVX512_5<>+0(SB), Z7
+	VMOVUPS tableAVX512_6<>+0(SB), Z8
+	VMOVUPS tableAVX512_7<>+0(SB), Z9
+	VMOVUPS tableAVX512_8<>+0(SB), Z10
+	VMOVUPS tableAVX512_9<>+0(SB), Z11
+	VMOVUPS tableAVX512_10<>+0(SB), Z12
 	JMP     body
 
-DATA tableAVX512_13<>+0(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+8(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+16(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+24(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+32(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+40(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+48(SB)/8, $0x8000000080000000
-DATA tableAVX512_13<>+56(SB)/8, $0x8000000080000000
-GLOBL tableAVX512_13<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_11<>+0(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+8(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+16(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+24(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+32(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+40(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+48(SB)/8, $0x8000000080000000
+DATA tableAVX512_11<>+56(SB)/8, $0x8000000080000000
+GLOBL tableAVX512_11<>(SB), RODATA|NOPTR, $64
 
 // func logAVX512(c *Call)
 // Requires: AVX, AVX512F
@@ -5226,108 +6402,108 @@ group:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_14<>+0(SB), Z1
-	VMOVUPS tableAVX512_12<>+0(SB), Z3
-	VMOVUPS tableAVX512_15<>+0(SB), Z4
-	VMOVUPS tableAVX512_16<>+0(SB), Z5
-	VMOVUPS tableAVX512_17<>+0(SB), Z6
-	VMOVUPS tableAVX512_18<>+0(SB), Z7
-	VMOVUPS tableAVX512_19<>+0(SB), Z8
-	VMOVUPS tableAVX512_20<>+0(SB), Z9
-	VMOVUPS tableAVX512_21<>+0(SB), Z10
-	VMOVUPS tableAVX512_22<>+0(SB), Z11
-	VMOVUPS tableAVX512_6<>+0(SB), Z12
+	VMOVUPS tableAVX512_12<>+0(SB), Z1
+	VMOVUPS tableAVX512_10<>+0(SB), Z3
+	VMOVUPS tableAVX512_13<>+0(SB), Z4
+	VMOVUPS tableAVX512_14<>+0(SB), Z5
+	VMOVUPS tableAVX512_15<>+0(SB), Z6
+	VMOVUPS tableAVX512_16<>+0(SB), Z7
+	VMOVUPS tableAVX512_17<>+0(SB), Z8
+	VMOVUPS tableAVX512_18<>+0(SB), Z9
+	VMOVUPS tableAVX512_19<>+0(SB), Z10
+	VMOVUPS tableAVX512_20<>+0(SB), Z11
+	VMOVUPS tableAVX512_4<>+0(SB), Z12
 	JMP     body
 
-DATA tableAVX512_14<>+0(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+8(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+16(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+24(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+32(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+40(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+48(SB)/8, $0x3f3504f33f3504f3
-DATA tableAVX512_14<>+56(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+0(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+8(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+16(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+24(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+32(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+40(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+48(SB)/8, $0x3f3504f33f3504f3
+DATA tableAVX512_12<>+56(SB)/8, $0x3f3504f33f3504f3
+GLOBL tableAVX512_12<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_13<>+0(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+8(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+16(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+24(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+32(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+40(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+48(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_13<>+56(SB)/8, $0x3daec3233daec323
+GLOBL tableAVX512_13<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_14<>+0(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+8(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+16(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+24(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+32(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+40(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+48(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_14<>+56(SB)/8, $0xbe121e01be121e01
 GLOBL tableAVX512_14<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_15<>+0(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+8(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+16(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+24(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+32(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+40(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+48(SB)/8, $0x3daec3233daec323
-DATA tableAVX512_15<>+56(SB)/8, $0x3daec3233daec323
+DATA tableAVX512_15<>+0(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+8(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+16(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+24(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+32(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+40(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+48(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_15<>+56(SB)/8, $0x3e195e5c3e195e5c
 GLOBL tableAVX512_15<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_16<>+0(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+8(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+16(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+24(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+32(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+40(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+48(SB)/8, $0xbe121e01be121e01
-DATA tableAVX512_16<>+56(SB)/8, $0xbe121e01be121e01
+DATA tableAVX512_16<>+0(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+8(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+16(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+24(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+32(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+40(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+48(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_16<>+56(SB)/8, $0xbe29c237be29c237
 GLOBL tableAVX512_16<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_17<>+0(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+8(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+16(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+24(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+32(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+40(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+48(SB)/8, $0x3e195e5c3e195e5c
-DATA tableAVX512_17<>+56(SB)/8, $0x3e195e5c3e195e5c
+DATA tableAVX512_17<>+0(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+8(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+16(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+24(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+32(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+40(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+48(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_17<>+56(SB)/8, $0x3e4c59483e4c5948
 GLOBL tableAVX512_17<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_18<>+0(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+8(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+16(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+24(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+32(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+40(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+48(SB)/8, $0xbe29c237be29c237
-DATA tableAVX512_18<>+56(SB)/8, $0xbe29c237be29c237
+DATA tableAVX512_18<>+0(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+8(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+16(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+24(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+32(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+40(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+48(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_18<>+56(SB)/8, $0xbe8001c6be8001c6
 GLOBL tableAVX512_18<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_19<>+0(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+8(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+16(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+24(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+32(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+40(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+48(SB)/8, $0x3e4c59483e4c5948
-DATA tableAVX512_19<>+56(SB)/8, $0x3e4c59483e4c5948
+DATA tableAVX512_19<>+0(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+8(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+16(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+24(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+32(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+40(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+48(SB)/8, $0x3eaaabcb3eaaabcb
+DATA tableAVX512_19<>+56(SB)/8, $0x3eaaabcb3eaaabcb
 GLOBL tableAVX512_19<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_20<>+0(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+8(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+16(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+24(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+32(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+40(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+48(SB)/8, $0xbe8001c6be8001c6
-DATA tableAVX512_20<>+56(SB)/8, $0xbe8001c6be8001c6
+DATA tableAVX512_20<>+0(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+8(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+16(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+24(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+32(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+40(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+48(SB)/8, $0xbeffffffbeffffff
+DATA tableAVX512_20<>+56(SB)/8, $0xbeffffffbeffffff
 GLOBL tableAVX512_20<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_21<>+0(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+8(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+16(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+24(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+32(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+40(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+48(SB)/8, $0x3eaaabcb3eaaabcb
-DATA tableAVX512_21<>+56(SB)/8, $0x3eaaabcb3eaaabcb
-GLOBL tableAVX512_21<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_22<>+0(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+8(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+16(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+24(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+32(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+40(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+48(SB)/8, $0xbeffffffbeffffff
-DATA tableAVX512_22<>+56(SB)/8, $0xbeffffffbeffffff
-GLOBL tableAVX512_22<>(SB), RODATA|NOPTR, $64
 
 // func softplusAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -5399,117 +6575,117 @@ group:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_13<>+0(SB), Z0
-	VMOVUPS tableAVX512_2<>+0(SB), Z2
-	VMOVUPS tableAVX512_4<>+0(SB), Z3
-	VMOVUPS tableAVX512_5<>+0(SB), Z4
-	VMOVUPS tableAVX512_6<>+0(SB), Z5
-	VMOVUPS tableAVX512_7<>+0(SB), Z6
-	VMOVUPS tableAVX512_8<>+0(SB), Z7
-	VMOVUPS tableAVX512_9<>+0(SB), Z8
-	VMOVUPS tableAVX512_10<>+0(SB), Z9
-	VMOVUPS tableAVX512_11<>+0(SB), Z10
-	VMOVUPS tableAVX512_12<>+0(SB), Z11
-	VMOVUPS tableAVX512_23<>+0(SB), Z12
-	VMOVUPS tableAVX512_24<>+0(SB), Z13
-	VMOVUPS tableAVX512_25<>+0(SB), Z14
-	VMOVUPS tableAVX512_26<>+0(SB), Z15
-	VMOVUPS tableAVX512_27<>+0(SB), Z16
-	VMOVUPS tableAVX512_28<>+0(SB), Z17
-	VMOVUPS tableAVX512_29<>+0(SB), Z18
-	VMOVUPS tableAVX512_30<>+0(SB), Z19
-	VMOVUPS tableAVX512_31<>+0(SB), Z20
+	VMOVUPS tableAVX512_11<>+0(SB), Z0
+	VMOVUPS tableAVX512_0<>+0(SB), Z2
+	VMOVUPS tableAVX512_2<>+0(SB), Z3
+	VMOVUPS tableAVX512_3<>+0(SB), Z4
+	VMOVUPS tableAVX512_4<>+0(SB), Z5
+	VMOVUPS tableAVX512_5<>+0(SB), Z6
+	VMOVUPS tableAVX512_6<>+0(SB), Z7
+	VMOVUPS tableAVX512_7<>+0(SB), Z8
+	VMOVUPS tableAVX512_8<>+0(SB), Z9
+	VMOVUPS tableAVX512_9<>+0(SB), Z10
+	VMOVUPS tableAVX512_10<>+0(SB), Z11
+	VMOVUPS tableAVX512_21<>+0(SB), Z12
+	VMOVUPS tableAVX512_22<>+0(SB), Z13
+	VMOVUPS tableAVX512_23<>+0(SB), Z14
+	VMOVUPS tableAVX512_24<>+0(SB), Z15
+	VMOVUPS tableAVX512_25<>+0(SB), Z16
+	VMOVUPS tableAVX512_26<>+0(SB), Z17
+	VMOVUPS tableAVX512_27<>+0(SB), Z18
+	VMOVUPS tableAVX512_28<>+0(SB), Z19
+	VMOVUPS tableAVX512_29<>+0(SB), Z20
 	JMP     body
 
-DATA tableAVX512_23<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+32(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+40(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+48(SB)/8, $0x3ba7f8dd3ba7f8dd
-DATA tableAVX512_23<>+56(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+0(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+8(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+16(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+24(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+32(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+40(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+48(SB)/8, $0x3ba7f8dd3ba7f8dd
+DATA tableAVX512_21<>+56(SB)/8, $0x3ba7f8dd3ba7f8dd
+GLOBL tableAVX512_21<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_22<>+0(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+8(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+16(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+24(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+32(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+40(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+48(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_22<>+56(SB)/8, $0xbcee2cbcbcee2cbc
+GLOBL tableAVX512_22<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_23<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+32(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+40(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+48(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_23<>+56(SB)/8, $0x3d9ec0c13d9ec0c1
 GLOBL tableAVX512_23<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_24<>+0(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+8(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+16(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+24(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+32(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+40(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+48(SB)/8, $0xbcee2cbcbcee2cbc
-DATA tableAVX512_24<>+56(SB)/8, $0xbcee2cbcbcee2cbc
+DATA tableAVX512_24<>+0(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+8(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+16(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+24(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+32(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+40(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+48(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_24<>+56(SB)/8, $0xbe0b497abe0b497a
 GLOBL tableAVX512_24<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_25<>+0(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+8(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+16(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+24(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+32(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+40(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+48(SB)/8, $0x3d9ec0c13d9ec0c1
-DATA tableAVX512_25<>+56(SB)/8, $0x3d9ec0c13d9ec0c1
+DATA tableAVX512_25<>+0(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+8(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+16(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+24(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+32(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+40(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+48(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_25<>+56(SB)/8, $0x3e4358e63e4358e6
 GLOBL tableAVX512_25<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_26<>+0(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+8(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+16(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+24(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+32(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+40(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+48(SB)/8, $0xbe0b497abe0b497a
-DATA tableAVX512_26<>+56(SB)/8, $0xbe0b497abe0b497a
+DATA tableAVX512_26<>+0(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+8(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+16(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+24(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+32(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+40(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+48(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_26<>+56(SB)/8, $0xbe7e5082be7e5082
 GLOBL tableAVX512_26<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_27<>+0(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+8(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+16(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+24(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+32(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+40(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+48(SB)/8, $0x3e4358e63e4358e6
-DATA tableAVX512_27<>+56(SB)/8, $0x3e4358e63e4358e6
+DATA tableAVX512_27<>+0(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+8(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+16(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+24(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+32(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+40(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+48(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_27<>+56(SB)/8, $0x3eaa96ba3eaa96ba
 GLOBL tableAVX512_27<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_28<>+0(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+8(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+16(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+24(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+32(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+40(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+48(SB)/8, $0xbe7e5082be7e5082
-DATA tableAVX512_28<>+56(SB)/8, $0xbe7e5082be7e5082
+DATA tableAVX512_28<>+0(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+8(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+16(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+24(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+32(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+40(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+48(SB)/8, $0xbeffff46beffff46
+DATA tableAVX512_28<>+56(SB)/8, $0xbeffff46beffff46
 GLOBL tableAVX512_28<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_29<>+0(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+8(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+16(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+24(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+32(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+40(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+48(SB)/8, $0x3eaa96ba3eaa96ba
-DATA tableAVX512_29<>+56(SB)/8, $0x3eaa96ba3eaa96ba
+DATA tableAVX512_29<>+0(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+8(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+16(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+24(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+32(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+40(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+48(SB)/8, $0x3f7fffff3f7fffff
+DATA tableAVX512_29<>+56(SB)/8, $0x3f7fffff3f7fffff
 GLOBL tableAVX512_29<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_30<>+0(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+8(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+16(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+24(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+32(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+40(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+48(SB)/8, $0xbeffff46beffff46
-DATA tableAVX512_30<>+56(SB)/8, $0xbeffff46beffff46
-GLOBL tableAVX512_30<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_31<>+0(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+8(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+16(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+24(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+32(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+40(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+48(SB)/8, $0x3f7fffff3f7fffff
-DATA tableAVX512_31<>+56(SB)/8, $0x3f7fffff3f7fffff
-GLOBL tableAVX512_31<>(SB), RODATA|NOPTR, $64
 
 // func lessAVX512(c *Call)
 // Requires: AVX, AVX512F
@@ -5657,226 +6833,19 @@ group:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_13<>+0(SB), Z0
-	VMOVUPS tableAVX512_2<>+0(SB), Z2
-	VMOVUPS tableAVX512_3<>+0(SB), Z3
-	VMOVUPS tableAVX512_4<>+0(SB), Z4
-	VMOVUPS tableAVX512_5<>+0(SB), Z5
-	VMOVUPS tableAVX512_6<>+0(SB), Z6
-	VMOVUPS tableAVX512_7<>+0(SB), Z7
-	VMOVUPS tableAVX512_8<>+0(SB), Z8
-	VMOVUPS tableAVX512_9<>+0(SB), Z9
-	VMOVUPS tableAVX512_10<>+0(SB), Z10
-	VMOVUPS tableAVX512_11<>+0(SB), Z11
-	VMOVUPS tableAVX512_12<>+0(SB), Z12
+	VMOVUPS tableAVX512_11<>+0(SB), Z0
+	VMOVUPS tableAVX512_0<>+0(SB), Z2
+	VMOVUPS tableAVX512_1<>+0(SB), Z3
+	VMOVUPS tableAVX512_2<>+0(SB), Z4
+	VMOVUPS tableAVX512_3<>+0(SB), Z5
+	VMOVUPS tableAVX512_4<>+0(SB), Z6
+	VMOVUPS tableAVX512_5<>+0(SB), Z7
+	VMOVUPS tableAVX512_6<>+0(SB), Z8
+	VMOVUPS tableAVX512_7<>+0(SB), Z9
+	VMOVUPS tableAVX512_8<>+0(SB), Z10
+	VMOVUPS tableAVX512_9<>+0(SB), Z11
+	VMOVUPS tableAVX512_10<>+0(SB), Z12
 	JMP     body
-
-// func unpackAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·unpackAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 32(AX), SI
-	ADDQ $0x0f, SI
-	SHRQ $0x04, SI
-
-group:
-	VPBROADCASTW (BX), Z0
-	VPSRLVD      tableAVX512_32<>+0(SB), Z0, Z0
-	VANDPS       Z1, Z0, Z0
-	VCVTDQ2PS    Z0, Z0
-	VMOVUPS      Z0, (DX)
-	ADDQ         $0x40, DX
-	ADDQ         $0x02, BX
-	DECQ         SI
-	JNZ          group
-	DECQ         CX
-	JNZ          row
-	VZEROUPPER
-	RET
-
-constants:
-	VMOVUPS tableAVX512_33<>+0(SB), Z1
-	JMP     body
-
-DATA tableAVX512_32<>+0(SB)/8, $0x0000000100000000
-DATA tableAVX512_32<>+8(SB)/8, $0x0000000300000002
-DATA tableAVX512_32<>+16(SB)/8, $0x0000000500000004
-DATA tableAVX512_32<>+24(SB)/8, $0x0000000700000006
-DATA tableAVX512_32<>+32(SB)/8, $0x0000000900000008
-DATA tableAVX512_32<>+40(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_32<>+48(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_32<>+56(SB)/8, $0x0000000f0000000e
-GLOBL tableAVX512_32<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_33<>+0(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+16(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+24(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+32(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+40(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+48(SB)/8, $0x0000000100000001
-DATA tableAVX512_33<>+56(SB)/8, $0x0000000100000001
-GLOBL tableAVX512_33<>(SB), RODATA|NOPTR, $64
-
-// func rowSumAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·rowSumAVX512(SB), NOSPLIT, $16-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ 32(AX), DX
-	NEGQ DX
-	ANDQ $0x0f, DX
-	LEAQ tableAVX512_34<>+0(SB), BX
-	LEAQ (BX)(DX*4), BX
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 24(AX), CX
-
-row:
-	MOVQ    (SP), DX
-	MOVQ    48(AX), SI
-	SHLQ    $0x02, SI
-	ADDQ    SI, (SP)
-	MOVQ    8(SP), SI
-	MOVQ    72(AX), DI
-	SHLQ    $0x02, DI
-	ADDQ    DI, 8(SP)
-	MOVQ    32(AX), DI
-	ADDQ    $0x0f, DI
-	SHRQ    $0x04, DI
-	VMOVUPS Z0, Z1
-	DECQ    DI
-	JZ      last
-
-group:
-	VADDPS (SI), Z1, Z1
-	ADDQ   $0x40, SI
-	DECQ   DI
-	JNZ    group
-
-last:
-	VMOVUPS (BX), Z2
-	VANDPS  (SI), Z2, Z3
-	VANDNPS Z0, Z2, Z2
-	VORPS   Z3, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_36<>+0(SB), Z2
-	VPERMPS Z1, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_37<>+0(SB), Z2
-	VPERMPS Z1, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_38<>+0(SB), Z2
-	VPERMPS Z1, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_39<>+0(SB), Z2
-	VPERMPS Z1, Z2, Z2
-	VADDPS  Z2, Z1, Z1
-	VMOVUPS Z1, (DX)
-	DECQ    CX
-	JNZ     row
-	VZEROUPPER
-	RET
-
-constants:
-	VMOVUPS tableAVX512_35<>+0(SB), Z0
-	JMP     body
-
-DATA tableAVX512_34<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+56(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_34<>+64(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+72(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+80(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+88(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+96(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+104(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+112(SB)/8, $0x0000000000000000
-DATA tableAVX512_34<>+120(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_34<>(SB), RODATA|NOPTR, $128
-
-DATA tableAVX512_35<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_35<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_35<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_36<>+0(SB)/8, $0x0000000900000008
-DATA tableAVX512_36<>+8(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_36<>+16(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_36<>+24(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_36<>+32(SB)/8, $0x0000000100000000
-DATA tableAVX512_36<>+40(SB)/8, $0x0000000300000002
-DATA tableAVX512_36<>+48(SB)/8, $0x0000000500000004
-DATA tableAVX512_36<>+56(SB)/8, $0x0000000700000006
-GLOBL tableAVX512_36<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_37<>+0(SB)/8, $0x0000000500000004
-DATA tableAVX512_37<>+8(SB)/8, $0x0000000700000006
-DATA tableAVX512_37<>+16(SB)/8, $0x0000000100000000
-DATA tableAVX512_37<>+24(SB)/8, $0x0000000300000002
-DATA tableAVX512_37<>+32(SB)/8, $0x0000000d0000000c
-DATA tableAVX512_37<>+40(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_37<>+48(SB)/8, $0x0000000900000008
-DATA tableAVX512_37<>+56(SB)/8, $0x0000000b0000000a
-GLOBL tableAVX512_37<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_38<>+0(SB)/8, $0x0000000300000002
-DATA tableAVX512_38<>+8(SB)/8, $0x0000000100000000
-DATA tableAVX512_38<>+16(SB)/8, $0x0000000700000006
-DATA tableAVX512_38<>+24(SB)/8, $0x0000000500000004
-DATA tableAVX512_38<>+32(SB)/8, $0x0000000b0000000a
-DATA tableAVX512_38<>+40(SB)/8, $0x0000000900000008
-DATA tableAVX512_38<>+48(SB)/8, $0x0000000f0000000e
-DATA tableAVX512_38<>+56(SB)/8, $0x0000000d0000000c
-GLOBL tableAVX512_38<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_39<>+0(SB)/8, $0x0000000000000001
-DATA tableAVX512_39<>+8(SB)/8, $0x0000000200000003
-DATA tableAVX512_39<>+16(SB)/8, $0x0000000400000005
-DATA tableAVX512_39<>+24(SB)/8, $0x0000000600000007
-DATA tableAVX512_39<>+32(SB)/8, $0x0000000800000009
-DATA tableAVX512_39<>+40(SB)/8, $0x0000000a0000000b
-DATA tableAVX512_39<>+48(SB)/8, $0x0000000c0000000d
-DATA tableAVX512_39<>+56(SB)/8, $0x0000000e0000000f
-GLOBL tableAVX512_39<>(SB), RODATA|NOPTR, $64
 
 // func rowMaxAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F
@@ -5889,7 +6858,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_34<>+0(SB), BX
+	LEAQ tableAVX512_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -5908,10 +6877,10 @@ row:
 	MOVQ    72(AX), DI
 	SHLQ    $0x02, DI
 	ADDQ    DI, 8(SP)
+	VMOVUPS Z0, Z1
 	MOVQ    32(AX), DI
 	ADDQ    $0x0f, DI
 	SHRQ    $0x04, DI
-	VMOVUPS Z0, Z1
 	DECQ    DI
 	JZ      last
 
@@ -5927,16 +6896,16 @@ last:
 	VANDNPS Z0, Z2, Z2
 	VORPS   Z3, Z2, Z2
 	VMAXPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_36<>+0(SB), Z2
+	VMOVUPS tableAVX512_32<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VMAXPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_37<>+0(SB), Z2
+	VMOVUPS tableAVX512_33<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VMAXPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_38<>+0(SB), Z2
+	VMOVUPS tableAVX512_34<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VMAXPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_39<>+0(SB), Z2
+	VMOVUPS tableAVX512_35<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VMAXPS  Z2, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -5946,18 +6915,76 @@ last:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_40<>+0(SB), Z0
+	VMOVUPS tableAVX512_31<>+0(SB), Z0
 	JMP     body
 
-DATA tableAVX512_40<>+0(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+8(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+16(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+24(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+32(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+40(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+48(SB)/8, $0xff800000ff800000
-DATA tableAVX512_40<>+56(SB)/8, $0xff800000ff800000
-GLOBL tableAVX512_40<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_30<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+56(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_30<>+64(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+72(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+80(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+88(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+96(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+104(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+112(SB)/8, $0x0000000000000000
+DATA tableAVX512_30<>+120(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_30<>(SB), RODATA|NOPTR, $128
+
+DATA tableAVX512_31<>+0(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+8(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+16(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+24(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+32(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+40(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+48(SB)/8, $0xff800000ff800000
+DATA tableAVX512_31<>+56(SB)/8, $0xff800000ff800000
+GLOBL tableAVX512_31<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_32<>+0(SB)/8, $0x0000000900000008
+DATA tableAVX512_32<>+8(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_32<>+16(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_32<>+24(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_32<>+32(SB)/8, $0x0000000100000000
+DATA tableAVX512_32<>+40(SB)/8, $0x0000000300000002
+DATA tableAVX512_32<>+48(SB)/8, $0x0000000500000004
+DATA tableAVX512_32<>+56(SB)/8, $0x0000000700000006
+GLOBL tableAVX512_32<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_33<>+0(SB)/8, $0x0000000500000004
+DATA tableAVX512_33<>+8(SB)/8, $0x0000000700000006
+DATA tableAVX512_33<>+16(SB)/8, $0x0000000100000000
+DATA tableAVX512_33<>+24(SB)/8, $0x0000000300000002
+DATA tableAVX512_33<>+32(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_33<>+40(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_33<>+48(SB)/8, $0x0000000900000008
+DATA tableAVX512_33<>+56(SB)/8, $0x0000000b0000000a
+GLOBL tableAVX512_33<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_34<>+0(SB)/8, $0x0000000300000002
+DATA tableAVX512_34<>+8(SB)/8, $0x0000000100000000
+DATA tableAVX512_34<>+16(SB)/8, $0x0000000700000006
+DATA tableAVX512_34<>+24(SB)/8, $0x0000000500000004
+DATA tableAVX512_34<>+32(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_34<>+40(SB)/8, $0x0000000900000008
+DATA tableAVX512_34<>+48(SB)/8, $0x0000000f0000000e
+DATA tableAVX512_34<>+56(SB)/8, $0x0000000d0000000c
+GLOBL tableAVX512_34<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_35<>+0(SB)/8, $0x0000000000000001
+DATA tableAVX512_35<>+8(SB)/8, $0x0000000200000003
+DATA tableAVX512_35<>+16(SB)/8, $0x0000000400000005
+DATA tableAVX512_35<>+24(SB)/8, $0x0000000600000007
+DATA tableAVX512_35<>+32(SB)/8, $0x0000000800000009
+DATA tableAVX512_35<>+40(SB)/8, $0x0000000a0000000b
+DATA tableAVX512_35<>+48(SB)/8, $0x0000000c0000000d
+DATA tableAVX512_35<>+56(SB)/8, $0x0000000e0000000f
+GLOBL tableAVX512_35<>(SB), RODATA|NOPTR, $64
 
 // func cumSumAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -5970,7 +6997,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_34<>+0(SB), BX
+	LEAQ tableAVX512_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -6000,15 +7027,15 @@ group:
 	VADDPS  Z2, Z1, Z1
 	VPSLLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_41<>+0(SB), Z2
+	VMOVUPS tableAVX512_36<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_42<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_37<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_43<>+0(SB), Z2
+	VMOVUPS tableAVX512_38<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_44<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_39<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_45<>+0(SB), Z2
+	VMOVUPS tableAVX512_40<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -6025,55 +7052,55 @@ group:
 constants:
 	JMP body
 
-DATA tableAVX512_41<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_41<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_41<>+16(SB)/8, $0x0000000300000003
-DATA tableAVX512_41<>+24(SB)/8, $0x0000000300000003
-DATA tableAVX512_41<>+32(SB)/8, $0x0000000700000007
-DATA tableAVX512_41<>+40(SB)/8, $0x0000000700000007
-DATA tableAVX512_41<>+48(SB)/8, $0x0000000b0000000b
-DATA tableAVX512_41<>+56(SB)/8, $0x0000000b0000000b
-GLOBL tableAVX512_41<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_36<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_36<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_36<>+16(SB)/8, $0x0000000300000003
+DATA tableAVX512_36<>+24(SB)/8, $0x0000000300000003
+DATA tableAVX512_36<>+32(SB)/8, $0x0000000700000007
+DATA tableAVX512_36<>+40(SB)/8, $0x0000000700000007
+DATA tableAVX512_36<>+48(SB)/8, $0x0000000b0000000b
+DATA tableAVX512_36<>+56(SB)/8, $0x0000000b0000000b
+GLOBL tableAVX512_36<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_42<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_42<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_42<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_42<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_42<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_42<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_42<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_42<>+56(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX512_42<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_37<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_37<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_37<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_37<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_37<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_37<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_37<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_37<>+56(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX512_37<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_43<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_43<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_43<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_43<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_43<>+32(SB)/8, $0x0000000700000007
-DATA tableAVX512_43<>+40(SB)/8, $0x0000000700000007
-DATA tableAVX512_43<>+48(SB)/8, $0x0000000700000007
-DATA tableAVX512_43<>+56(SB)/8, $0x0000000700000007
-GLOBL tableAVX512_43<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_38<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_38<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_38<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_38<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_38<>+32(SB)/8, $0x0000000700000007
+DATA tableAVX512_38<>+40(SB)/8, $0x0000000700000007
+DATA tableAVX512_38<>+48(SB)/8, $0x0000000700000007
+DATA tableAVX512_38<>+56(SB)/8, $0x0000000700000007
+GLOBL tableAVX512_38<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_44<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_44<>+8(SB)/8, $0x0000000000000000
-DATA tableAVX512_44<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_44<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_44<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_44<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_44<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_44<>+56(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX512_44<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_39<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_39<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_39<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_39<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_39<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_39<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_39<>+48(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_39<>+56(SB)/8, $0xffffffffffffffff
+GLOBL tableAVX512_39<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_45<>+0(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+8(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+16(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+24(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+32(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+40(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_45<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_45<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_40<>+0(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+8(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+16(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+24(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+32(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+40(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_40<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_40<>(SB), RODATA|NOPTR, $64
 
 // func tailSumAVX512(c *Call)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
@@ -6086,7 +7113,7 @@ body:
 	MOVQ 32(AX), DX
 	NEGQ DX
 	ANDQ $0x0f, DX
-	LEAQ tableAVX512_34<>+0(SB), BX
+	LEAQ tableAVX512_30<>+0(SB), BX
 	LEAQ (BX)(DX*4), BX
 	MOVQ 40(AX), DX
 	LEAQ (CX)(DX*4), DX
@@ -6121,15 +7148,15 @@ row:
 	VADDPS  Z2, Z1, Z1
 	VPSRLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_46<>+0(SB), Z2
+	VMOVUPS tableAVX512_41<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_47<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_42<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_48<>+0(SB), Z2
+	VMOVUPS tableAVX512_43<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_49<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_44<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_35<>+0(SB), Z2
+	VMOVUPS tableAVX512_45<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -6145,15 +7172,15 @@ group:
 	VADDPS  Z2, Z1, Z1
 	VPSRLDQ $0x08, Z1, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_46<>+0(SB), Z2
+	VMOVUPS tableAVX512_41<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_47<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_42<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_48<>+0(SB), Z2
+	VMOVUPS tableAVX512_43<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
-	VANDPS  tableAVX512_49<>+0(SB), Z2, Z2
+	VANDPS  tableAVX512_44<>+0(SB), Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	VMOVUPS tableAVX512_35<>+0(SB), Z2
+	VMOVUPS tableAVX512_45<>+0(SB), Z2
 	VPERMPS Z1, Z2, Z2
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (DX)
@@ -6172,45 +7199,55 @@ done:
 constants:
 	JMP body
 
-DATA tableAVX512_46<>+0(SB)/8, $0x0000000400000004
-DATA tableAVX512_46<>+8(SB)/8, $0x0000000400000004
-DATA tableAVX512_46<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_46<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_46<>+32(SB)/8, $0x0000000c0000000c
-DATA tableAVX512_46<>+40(SB)/8, $0x0000000c0000000c
-DATA tableAVX512_46<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_46<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_46<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_41<>+0(SB)/8, $0x0000000400000004
+DATA tableAVX512_41<>+8(SB)/8, $0x0000000400000004
+DATA tableAVX512_41<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_41<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_41<>+32(SB)/8, $0x0000000c0000000c
+DATA tableAVX512_41<>+40(SB)/8, $0x0000000c0000000c
+DATA tableAVX512_41<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_41<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_41<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_47<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_47<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_47<>+16(SB)/8, $0x0000000000000000
-DATA tableAVX512_47<>+24(SB)/8, $0x0000000000000000
-DATA tableAVX512_47<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_47<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_47<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_47<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_47<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_42<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+32(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+40(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_42<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_42<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_42<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_48<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX512_48<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX512_48<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_48<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_48<>+32(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_48<>+40(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_48<>+48(SB)/8, $0x0000000f0000000f
-DATA tableAVX512_48<>+56(SB)/8, $0x0000000f0000000f
-GLOBL tableAVX512_48<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_43<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX512_43<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX512_43<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_43<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_43<>+32(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_43<>+40(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_43<>+48(SB)/8, $0x0000000f0000000f
+DATA tableAVX512_43<>+56(SB)/8, $0x0000000f0000000f
+GLOBL tableAVX512_43<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_49<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_49<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_49<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_49<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_49<>+32(SB)/8, $0x0000000000000000
-DATA tableAVX512_49<>+40(SB)/8, $0x0000000000000000
-DATA tableAVX512_49<>+48(SB)/8, $0x0000000000000000
-DATA tableAVX512_49<>+56(SB)/8, $0x0000000000000000
-GLOBL tableAVX512_49<>(SB), RODATA|NOPTR, $64
+DATA tableAVX512_44<>+0(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+8(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+16(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+24(SB)/8, $0xffffffffffffffff
+DATA tableAVX512_44<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_44<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_44<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_45<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+8(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+16(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+24(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+32(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+40(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+48(SB)/8, $0x0000000000000000
+DATA tableAVX512_45<>+56(SB)/8, $0x0000000000000000
+GLOBL tableAVX512_45<>(SB), RODATA|NOPTR, $64
 
 // func uniformAVX512(c *Call)
 // Requires: AVX, AVX512F
@@ -6220,7 +7257,7 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $8-8
 	JMP  constants
 
 body:
-	VPBROADCASTD 268(AX), Z0
+	VPBROADCASTD 312(AX), Z0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -6234,31 +7271,31 @@ row:
 	MOVQ    32(AX), BX
 	ADDQ    $0x0f, BX
 	SHRQ    $0x04, BX
-	VMOVUPS tableAVX512_50<>+0(SB), Z1
+	VMOVUPS tableAVX512_46<>+0(SB), Z1
 
 groups:
 	VMOVUPS      Z1, Z2
 	VMOVUPS      Z0, Z3
-	VPBROADCASTD 272(AX), Z4
-	VPBROADCASTD 276(AX), Z5
+	VPBROADCASTD 316(AX), Z4
+	VPBROADCASTD 320(AX), Z5
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z7
 	VMOVUPS      Z0, Z8
-	VPBROADCASTD 272(AX), Z9
-	VPBROADCASTD 276(AX), Z10
+	VPBROADCASTD 316(AX), Z9
+	VPBROADCASTD 320(AX), Z10
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z11
 	VMOVUPS      Z0, Z12
-	VPBROADCASTD 272(AX), Z13
-	VPBROADCASTD 276(AX), Z14
+	VPBROADCASTD 316(AX), Z13
+	VPBROADCASTD 320(AX), Z14
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z15
 	VMOVUPS      Z0, Z16
-	VPBROADCASTD 272(AX), Z17
-	VPBROADCASTD 276(AX), Z18
+	VPBROADCASTD 316(AX), Z17
+	VPBROADCASTD 320(AX), Z18
 	VPADDD       Z6, Z1, Z1
-	VPBROADCASTD 280(AX), Z19
-	VPBROADCASTD 284(AX), Z20
+	VPBROADCASTD 324(AX), Z19
+	VPBROADCASTD 328(AX), Z20
 	VPMULUDQ     Z21, Z2, Z2
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -6283,8 +7320,8 @@ groups:
 	VPTERNLOGD   $0x96, Z19, Z16, Z17
 	VPSRLQ       $0x20, Z14, Z16
 	VPTERNLOGD   $0x96, Z20, Z18, Z16
-	VPBROADCASTD 288(AX), Z18
-	VPBROADCASTD 292(AX), Z19
+	VPBROADCASTD 332(AX), Z18
+	VPBROADCASTD 336(AX), Z19
 	VPMULUDQ     Z21, Z25, Z20
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -6309,8 +7346,8 @@ groups:
 	VPTERNLOGD   $0x96, Z18, Z15, Z17
 	VPSRLQ       $0x20, Z10, Z15
 	VPTERNLOGD   $0x96, Z19, Z14, Z15
-	VPBROADCASTD 296(AX), Z14
-	VPBROADCASTD 300(AX), Z18
+	VPBROADCASTD 340(AX), Z14
+	VPBROADCASTD 344(AX), Z18
 	VPMULUDQ     Z21, Z25, Z19
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -6335,8 +7372,8 @@ groups:
 	VPTERNLOGD   $0x96, Z14, Z16, Z17
 	VPSRLQ       $0x20, Z5, Z14
 	VPTERNLOGD   $0x96, Z18, Z10, Z14
-	VPBROADCASTD 304(AX), Z10
-	VPBROADCASTD 308(AX), Z16
+	VPBROADCASTD 348(AX), Z10
+	VPBROADCASTD 352(AX), Z16
 	VPMULUDQ     Z21, Z25, Z18
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -6361,8 +7398,8 @@ groups:
 	VPTERNLOGD   $0x96, Z10, Z15, Z17
 	VPSRLQ       $0x20, Z2, Z10
 	VPTERNLOGD   $0x96, Z16, Z5, Z10
-	VPBROADCASTD 312(AX), Z5
-	VPBROADCASTD 316(AX), Z15
+	VPBROADCASTD 356(AX), Z5
+	VPBROADCASTD 360(AX), Z15
 	VPMULUDQ     Z21, Z25, Z16
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -6387,8 +7424,8 @@ groups:
 	VPTERNLOGD   $0x96, Z5, Z14, Z17
 	VPSRLQ       $0x20, Z9, Z5
 	VPTERNLOGD   $0x96, Z15, Z2, Z5
-	VPBROADCASTD 320(AX), Z2
-	VPBROADCASTD 324(AX), Z14
+	VPBROADCASTD 364(AX), Z2
+	VPBROADCASTD 368(AX), Z14
 	VPMULUDQ     Z21, Z25, Z15
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -6413,8 +7450,8 @@ groups:
 	VPTERNLOGD   $0x96, Z2, Z10, Z17
 	VPSRLQ       $0x20, Z13, Z2
 	VPTERNLOGD   $0x96, Z14, Z9, Z2
-	VPBROADCASTD 328(AX), Z9
-	VPBROADCASTD 332(AX), Z10
+	VPBROADCASTD 372(AX), Z9
+	VPBROADCASTD 376(AX), Z10
 	VPMULUDQ     Z21, Z25, Z14
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -6439,8 +7476,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z5, Z18
 	VPSRLQ       $0x20, Z17, Z5
 	VPTERNLOGD   $0x96, Z10, Z13, Z5
-	VPBROADCASTD 336(AX), Z9
-	VPBROADCASTD 340(AX), Z10
+	VPBROADCASTD 380(AX), Z9
+	VPBROADCASTD 384(AX), Z10
 	VPMULUDQ     Z21, Z25, Z13
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -6465,8 +7502,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z2, Z18
 	VPSRLQ       $0x20, Z16, Z2
 	VPTERNLOGD   $0x96, Z10, Z17, Z2
-	VPBROADCASTD 344(AX), Z9
-	VPBROADCASTD 348(AX), Z10
+	VPBROADCASTD 388(AX), Z9
+	VPBROADCASTD 392(AX), Z10
 	VPMULUDQ     Z21, Z25, Z17
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -6491,8 +7528,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z5, Z18
 	VPSRLQ       $0x20, Z15, Z5
 	VPTERNLOGD   $0x96, Z10, Z16, Z5
-	VPBROADCASTD 352(AX), Z9
-	VPBROADCASTD 356(AX), Z10
+	VPBROADCASTD 396(AX), Z9
+	VPBROADCASTD 400(AX), Z10
 	VPMULUDQ     Z21, Z25, Z16
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -6599,218 +7636,4727 @@ done:
 	RET
 
 constants:
-	VMOVUPS tableAVX512_51<>+0(SB), Z6
-	VMOVUPS tableAVX512_52<>+0(SB), Z21
-	VMOVUPS tableAVX512_53<>+0(SB), Z22
-	VMOVUPS tableAVX512_54<>+0(SB), Z23
-	VMOVUPS tableAVX512_33<>+0(SB), Z24
+	VMOVUPS tableAVX512_47<>+0(SB), Z6
+	VMOVUPS tableAVX512_48<>+0(SB), Z21
+	VMOVUPS tableAVX512_49<>+0(SB), Z22
+	VMOVUPS tableAVX512_50<>+0(SB), Z23
+	VMOVUPS tableAVX512_51<>+0(SB), Z24
 	JMP     body
 
-DATA tableAVX512_50<>+0(SB)/8, $0x0000000000000000
-DATA tableAVX512_50<>+8(SB)/8, $0x0000000100000001
-DATA tableAVX512_50<>+16(SB)/8, $0x0000000200000002
-DATA tableAVX512_50<>+24(SB)/8, $0x0000000300000003
-DATA tableAVX512_50<>+32(SB)/8, $0x0000000400000004
-DATA tableAVX512_50<>+40(SB)/8, $0x0000000500000005
-DATA tableAVX512_50<>+48(SB)/8, $0x0000000600000006
-DATA tableAVX512_50<>+56(SB)/8, $0x0000000700000007
+DATA tableAVX512_46<>+0(SB)/8, $0x0000000000000000
+DATA tableAVX512_46<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX512_46<>+16(SB)/8, $0x0000000200000002
+DATA tableAVX512_46<>+24(SB)/8, $0x0000000300000003
+DATA tableAVX512_46<>+32(SB)/8, $0x0000000400000004
+DATA tableAVX512_46<>+40(SB)/8, $0x0000000500000005
+DATA tableAVX512_46<>+48(SB)/8, $0x0000000600000006
+DATA tableAVX512_46<>+56(SB)/8, $0x0000000700000007
+GLOBL tableAVX512_46<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_47<>+0(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+8(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+16(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+24(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+32(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+40(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+48(SB)/8, $0x0000000800000008
+DATA tableAVX512_47<>+56(SB)/8, $0x0000000800000008
+GLOBL tableAVX512_47<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_48<>+0(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+8(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+16(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+24(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+32(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+40(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+48(SB)/8, $0xd2511f53d2511f53
+DATA tableAVX512_48<>+56(SB)/8, $0xd2511f53d2511f53
+GLOBL tableAVX512_48<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_49<>+0(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+8(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+16(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+24(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+32(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+40(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+48(SB)/8, $0xcd9e8d57cd9e8d57
+DATA tableAVX512_49<>+56(SB)/8, $0xcd9e8d57cd9e8d57
+GLOBL tableAVX512_49<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_50<>+0(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+8(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+16(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+24(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+32(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+40(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+48(SB)/8, $0x3380000033800000
+DATA tableAVX512_50<>+56(SB)/8, $0x3380000033800000
 GLOBL tableAVX512_50<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_51<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+24(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+32(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+40(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+48(SB)/8, $0x0000000800000008
-DATA tableAVX512_51<>+56(SB)/8, $0x0000000800000008
+DATA tableAVX512_51<>+0(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+8(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+16(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+24(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+32(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+40(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+48(SB)/8, $0x0000000100000001
+DATA tableAVX512_51<>+56(SB)/8, $0x0000000100000001
 GLOBL tableAVX512_51<>(SB), RODATA|NOPTR, $64
 
-DATA tableAVX512_52<>+0(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+8(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+16(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+24(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+32(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+40(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+48(SB)/8, $0xd2511f53d2511f53
-DATA tableAVX512_52<>+56(SB)/8, $0xd2511f53d2511f53
-GLOBL tableAVX512_52<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_53<>+0(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+8(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+16(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+24(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+32(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+40(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+48(SB)/8, $0xcd9e8d57cd9e8d57
-DATA tableAVX512_53<>+56(SB)/8, $0xcd9e8d57cd9e8d57
-GLOBL tableAVX512_53<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_54<>+0(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+8(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+16(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+24(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+32(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+40(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+48(SB)/8, $0x3380000033800000
-DATA tableAVX512_54<>+56(SB)/8, $0x3380000033800000
-GLOBL tableAVX512_54<>(SB), RODATA|NOPTR, $64
-
-// func narrowAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·narrowAVX512(SB), NOSPLIT, $24-8
+// func chainAVX512(c *Call)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·chainAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
 	JMP  constants
 
 body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 88(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 16(SP)
-	MOVQ 24(AX), CX
+	MOVQ 24(AX), DX
 
 row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 16(SP), SI
-	MOVQ 96(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 16(SP)
-	MOVQ 32(AX), DI
-	ADDQ $0x0f, DI
-	SHRQ $0x04, DI
+	MOVQ 32(AX), BX
+	ADDQ $0x0f, BX
+	SHRQ $0x04, BX
+	XORQ SI, SI
 
-groups:
-	VMOVUPS   (BX), Z0
-	VMULPS    (SI), Z0, Z0
-	VCVTPS2DQ Z0, Z0
-	VANDPS    Z1, Z0, Z0
-	VMOVUPS   Z0, (DX)
-	ADDQ      $0x40, BX
-	ADDQ      $0x40, SI
-	DECQ      DI
-	JZ        done
-	VMOVUPS   (BX), Z0
-	VMULPS    (SI), Z0, Z0
-	VCVTPS2DQ Z0, Z0
+tile16:
+	CMPQ BX, $0x10
+	JL   tile16_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile16_step
+
+tile16_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile16_done
+
+tile16_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile16_verb0
+	CMPQ R9, $0x01
+	JE   tile16_verb1
+	CMPQ R9, $0x02
+	JE   tile16_verb2
+	CMPQ R9, $0x03
+	JE   tile16_verb3
+	CMPQ R9, $0x04
+	JE   tile16_verb4
+	CMPQ R9, $0x05
+	JE   tile16_verb5
+	CMPQ R9, $0x06
+	JE   tile16_verb6
+	CMPQ R9, $0x07
+	JE   tile16_verb7
+	CMPQ R9, $0x08
+	JE   tile16_verb8
+	CMPQ R9, $0x09
+	JE   tile16_verb9
+	CMPQ R9, $0x0a
+	JE   tile16_verb10
+	CMPQ R9, $0x0b
+	JE   tile16_verb11
+	CMPQ R9, $0x0c
+	JE   tile16_verb12
+	CMPQ R9, $0x0d
+	JE   tile16_verb13
+	CMPQ R9, $0x0e
+	JE   tile16_verb14
+	CMPQ R9, $0x0f
+	JE   tile16_verb15
+	CMPQ R9, $0x10
+	JE   tile16_verb16
+	CMPQ R9, $0x11
+	JE   tile16_verb17
+	CMPQ R9, $0x12
+	JE   tile16_verb18
+	CMPQ R9, $0x13
+	JE   tile16_verb19
+	CMPQ R9, $0x14
+	JE   tile16_verb20
+
+tile16_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+	VMOVUPS 320(R9), Z5
+	VMOVUPS 384(R9), Z6
+	VMOVUPS 448(R9), Z7
+	VMOVUPS 512(R9), Z8
+	VMOVUPS 576(R9), Z9
+	VMOVUPS 640(R9), Z10
+	VMOVUPS 704(R9), Z11
+	VMOVUPS 768(R9), Z12
+	VMOVUPS 832(R9), Z13
+	VMOVUPS 896(R9), Z14
+	VMOVUPS 960(R9), Z15
+	JMP     tile16_next
+
+tile16_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z15
+	VMOVUPS Z15, Z0
+	VMOVUPS Z15, Z1
+	VMOVUPS Z15, Z2
+	VMOVUPS Z15, Z3
+	VMOVUPS Z15, Z4
+	VMOVUPS Z15, Z5
+	VMOVUPS Z15, Z6
+	VMOVUPS Z15, Z7
+	VMOVUPS Z15, Z8
+	VMOVUPS Z15, Z9
+	VMOVUPS Z15, Z10
+	VMOVUPS Z15, Z11
+	VMOVUPS Z15, Z12
+	VMOVUPS Z15, Z13
+	VMOVUPS Z15, Z14
+	VMOVUPS Z15, Z15
+	JMP     tile16_next
+
+tile16_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	VMOVUPS Z8, 512(R9)
+	VMOVUPS Z9, 576(R9)
+	VMOVUPS Z10, 640(R9)
+	VMOVUPS Z11, 704(R9)
+	VMOVUPS Z12, 768(R9)
+	VMOVUPS Z13, 832(R9)
+	VMOVUPS Z14, 896(R9)
+	VMOVUPS Z15, 960(R9)
+	JMP     tile16_next
+
+tile16_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile16_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Z0, Z0
+	VMULPS 64(R9), Z1, Z1
+	VMULPS 128(R9), Z2, Z2
+	VMULPS 192(R9), Z3, Z3
+	VMULPS 256(R9), Z4, Z4
+	VMULPS 320(R9), Z5, Z5
+	VMULPS 384(R9), Z6, Z6
+	VMULPS 448(R9), Z7, Z7
+	VMULPS 512(R9), Z8, Z8
+	VMULPS 576(R9), Z9, Z9
+	VMULPS 640(R9), Z10, Z10
+	VMULPS 704(R9), Z11, Z11
+	VMULPS 768(R9), Z12, Z12
+	VMULPS 832(R9), Z13, Z13
+	VMULPS 896(R9), Z14, Z14
+	VMULPS 960(R9), Z15, Z15
+	JMP    tile16_next
+
+tile16_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMULPS  Z16, Z0, Z0
+	VMULPS  Z16, Z1, Z1
+	VMULPS  Z16, Z2, Z2
+	VMULPS  Z16, Z3, Z3
+	VMULPS  Z16, Z4, Z4
+	VMULPS  Z16, Z5, Z5
+	VMULPS  Z16, Z6, Z6
+	VMULPS  Z16, Z7, Z7
+	VMULPS  Z16, Z8, Z8
+	VMULPS  Z16, Z9, Z9
+	VMULPS  Z16, Z10, Z10
+	VMULPS  Z16, Z11, Z11
+	VMULPS  Z16, Z12, Z12
+	VMULPS  Z16, Z13, Z13
+	VMULPS  Z16, Z14, Z14
+	VMULPS  Z16, Z15, Z15
+	JMP     tile16_next
+
+tile16_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile16_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile16_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD213PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD213PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD213PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD213PS 192(R10), Z16, Z3
+	VMOVUPS     256(R9), Z16
+	VFMADD213PS 256(R10), Z16, Z4
+	VMOVUPS     320(R9), Z16
+	VFMADD213PS 320(R10), Z16, Z5
+	VMOVUPS     384(R9), Z16
+	VFMADD213PS 384(R10), Z16, Z6
+	VMOVUPS     448(R9), Z16
+	VFMADD213PS 448(R10), Z16, Z7
+	VMOVUPS     512(R9), Z16
+	VFMADD213PS 512(R10), Z16, Z8
+	VMOVUPS     576(R9), Z16
+	VFMADD213PS 576(R10), Z16, Z9
+	VMOVUPS     640(R9), Z16
+	VFMADD213PS 640(R10), Z16, Z10
+	VMOVUPS     704(R9), Z16
+	VFMADD213PS 704(R10), Z16, Z11
+	VMOVUPS     768(R9), Z16
+	VFMADD213PS 768(R10), Z16, Z12
+	VMOVUPS     832(R9), Z16
+	VFMADD213PS 832(R10), Z16, Z13
+	VMOVUPS     896(R9), Z16
+	VFMADD213PS 896(R10), Z16, Z14
+	VMOVUPS     960(R9), Z16
+	VFMADD213PS 960(R10), Z16, Z15
+	JMP         tile16_next
+
+tile16_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD213PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD213PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD213PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD213PS Z16, Z21, Z3
+	VMOVUPS     256(R9), Z21
+	VFMADD213PS Z16, Z21, Z4
+	VMOVUPS     320(R9), Z21
+	VFMADD213PS Z16, Z21, Z5
+	VMOVUPS     384(R9), Z21
+	VFMADD213PS Z16, Z21, Z6
+	VMOVUPS     448(R9), Z21
+	VFMADD213PS Z16, Z21, Z7
+	VMOVUPS     512(R9), Z21
+	VFMADD213PS Z16, Z21, Z8
+	VMOVUPS     576(R9), Z21
+	VFMADD213PS Z16, Z21, Z9
+	VMOVUPS     640(R9), Z21
+	VFMADD213PS Z16, Z21, Z10
+	VMOVUPS     704(R9), Z21
+	VFMADD213PS Z16, Z21, Z11
+	VMOVUPS     768(R9), Z21
+	VFMADD213PS Z16, Z21, Z12
+	VMOVUPS     832(R9), Z21
+	VFMADD213PS Z16, Z21, Z13
+	VMOVUPS     896(R9), Z21
+	VFMADD213PS Z16, Z21, Z14
+	VMOVUPS     960(R9), Z21
+	VFMADD213PS Z16, Z21, Z15
+	JMP         tile16_next
+
+tile16_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile16_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Z16, Z0
+	VFMADD213PS 64(R9), Z16, Z1
+	VFMADD213PS 128(R9), Z16, Z2
+	VFMADD213PS 192(R9), Z16, Z3
+	VFMADD213PS 256(R9), Z16, Z4
+	VFMADD213PS 320(R9), Z16, Z5
+	VFMADD213PS 384(R9), Z16, Z6
+	VFMADD213PS 448(R9), Z16, Z7
+	VFMADD213PS 512(R9), Z16, Z8
+	VFMADD213PS 576(R9), Z16, Z9
+	VFMADD213PS 640(R9), Z16, Z10
+	VFMADD213PS 704(R9), Z16, Z11
+	VFMADD213PS 768(R9), Z16, Z12
+	VFMADD213PS 832(R9), Z16, Z13
+	VFMADD213PS 896(R9), Z16, Z14
+	VFMADD213PS 960(R9), Z16, Z15
+	JMP         tile16_next
+
+tile16_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD213PS Z21, Z16, Z0
+	VFMADD213PS Z21, Z16, Z1
+	VFMADD213PS Z21, Z16, Z2
+	VFMADD213PS Z21, Z16, Z3
+	VFMADD213PS Z21, Z16, Z4
+	VFMADD213PS Z21, Z16, Z5
+	VFMADD213PS Z21, Z16, Z6
+	VFMADD213PS Z21, Z16, Z7
+	VFMADD213PS Z21, Z16, Z8
+	VFMADD213PS Z21, Z16, Z9
+	VFMADD213PS Z21, Z16, Z10
+	VFMADD213PS Z21, Z16, Z11
+	VFMADD213PS Z21, Z16, Z12
+	VFMADD213PS Z21, Z16, Z13
+	VFMADD213PS Z21, Z16, Z14
+	VFMADD213PS Z21, Z16, Z15
+	JMP         tile16_next
+
+tile16_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile16_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Z0, Z0
+	VSUBPS 64(R9), Z1, Z1
+	VSUBPS 128(R9), Z2, Z2
+	VSUBPS 192(R9), Z3, Z3
+	VSUBPS 256(R9), Z4, Z4
+	VSUBPS 320(R9), Z5, Z5
+	VSUBPS 384(R9), Z6, Z6
+	VSUBPS 448(R9), Z7, Z7
+	VSUBPS 512(R9), Z8, Z8
+	VSUBPS 576(R9), Z9, Z9
+	VSUBPS 640(R9), Z10, Z10
+	VSUBPS 704(R9), Z11, Z11
+	VSUBPS 768(R9), Z12, Z12
+	VSUBPS 832(R9), Z13, Z13
+	VSUBPS 896(R9), Z14, Z14
+	VSUBPS 960(R9), Z15, Z15
+	JMP    tile16_next
+
+tile16_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z16, Z0, Z0
+	VSUBPS  Z16, Z1, Z1
+	VSUBPS  Z16, Z2, Z2
+	VSUBPS  Z16, Z3, Z3
+	VSUBPS  Z16, Z4, Z4
+	VSUBPS  Z16, Z5, Z5
+	VSUBPS  Z16, Z6, Z6
+	VSUBPS  Z16, Z7, Z7
+	VSUBPS  Z16, Z8, Z8
+	VSUBPS  Z16, Z9, Z9
+	VSUBPS  Z16, Z10, Z10
+	VSUBPS  Z16, Z11, Z11
+	VSUBPS  Z16, Z12, Z12
+	VSUBPS  Z16, Z13, Z13
+	VSUBPS  Z16, Z14, Z14
+	VSUBPS  Z16, Z15, Z15
+	JMP     tile16_next
+
+tile16_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile16_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Z0, Z0
+	VADDPS 64(R9), Z1, Z1
+	VADDPS 128(R9), Z2, Z2
+	VADDPS 192(R9), Z3, Z3
+	VADDPS 256(R9), Z4, Z4
+	VADDPS 320(R9), Z5, Z5
+	VADDPS 384(R9), Z6, Z6
+	VADDPS 448(R9), Z7, Z7
+	VADDPS 512(R9), Z8, Z8
+	VADDPS 576(R9), Z9, Z9
+	VADDPS 640(R9), Z10, Z10
+	VADDPS 704(R9), Z11, Z11
+	VADDPS 768(R9), Z12, Z12
+	VADDPS 832(R9), Z13, Z13
+	VADDPS 896(R9), Z14, Z14
+	VADDPS 960(R9), Z15, Z15
+	JMP    tile16_next
+
+tile16_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z16, Z1, Z1
+	VADDPS  Z16, Z2, Z2
+	VADDPS  Z16, Z3, Z3
+	VADDPS  Z16, Z4, Z4
+	VADDPS  Z16, Z5, Z5
+	VADDPS  Z16, Z6, Z6
+	VADDPS  Z16, Z7, Z7
+	VADDPS  Z16, Z8, Z8
+	VADDPS  Z16, Z9, Z9
+	VADDPS  Z16, Z10, Z10
+	VADDPS  Z16, Z11, Z11
+	VADDPS  Z16, Z12, Z12
+	VADDPS  Z16, Z13, Z13
+	VADDPS  Z16, Z14, Z14
+	VADDPS  Z16, Z15, Z15
+	JMP     tile16_next
+
+tile16_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile16_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile16_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD231PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD231PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD231PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD231PS 192(R10), Z16, Z3
+	VMOVUPS     256(R9), Z16
+	VFMADD231PS 256(R10), Z16, Z4
+	VMOVUPS     320(R9), Z16
+	VFMADD231PS 320(R10), Z16, Z5
+	VMOVUPS     384(R9), Z16
+	VFMADD231PS 384(R10), Z16, Z6
+	VMOVUPS     448(R9), Z16
+	VFMADD231PS 448(R10), Z16, Z7
+	VMOVUPS     512(R9), Z16
+	VFMADD231PS 512(R10), Z16, Z8
+	VMOVUPS     576(R9), Z16
+	VFMADD231PS 576(R10), Z16, Z9
+	VMOVUPS     640(R9), Z16
+	VFMADD231PS 640(R10), Z16, Z10
+	VMOVUPS     704(R9), Z16
+	VFMADD231PS 704(R10), Z16, Z11
+	VMOVUPS     768(R9), Z16
+	VFMADD231PS 768(R10), Z16, Z12
+	VMOVUPS     832(R9), Z16
+	VFMADD231PS 832(R10), Z16, Z13
+	VMOVUPS     896(R9), Z16
+	VFMADD231PS 896(R10), Z16, Z14
+	VMOVUPS     960(R9), Z16
+	VFMADD231PS 960(R10), Z16, Z15
+	JMP         tile16_next
+
+tile16_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD231PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD231PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD231PS Z16, Z21, Z3
+	VMOVUPS     256(R9), Z21
+	VFMADD231PS Z16, Z21, Z4
+	VMOVUPS     320(R9), Z21
+	VFMADD231PS Z16, Z21, Z5
+	VMOVUPS     384(R9), Z21
+	VFMADD231PS Z16, Z21, Z6
+	VMOVUPS     448(R9), Z21
+	VFMADD231PS Z16, Z21, Z7
+	VMOVUPS     512(R9), Z21
+	VFMADD231PS Z16, Z21, Z8
+	VMOVUPS     576(R9), Z21
+	VFMADD231PS Z16, Z21, Z9
+	VMOVUPS     640(R9), Z21
+	VFMADD231PS Z16, Z21, Z10
+	VMOVUPS     704(R9), Z21
+	VFMADD231PS Z16, Z21, Z11
+	VMOVUPS     768(R9), Z21
+	VFMADD231PS Z16, Z21, Z12
+	VMOVUPS     832(R9), Z21
+	VFMADD231PS Z16, Z21, Z13
+	VMOVUPS     896(R9), Z21
+	VFMADD231PS Z16, Z21, Z14
+	VMOVUPS     960(R9), Z21
+	VFMADD231PS Z16, Z21, Z15
+	JMP         tile16_next
+
+tile16_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile16_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	VFMADD231PS 128(R9), Z16, Z2
+	VFMADD231PS 192(R9), Z16, Z3
+	VFMADD231PS 256(R9), Z16, Z4
+	VFMADD231PS 320(R9), Z16, Z5
+	VFMADD231PS 384(R9), Z16, Z6
+	VFMADD231PS 448(R9), Z16, Z7
+	VFMADD231PS 512(R9), Z16, Z8
+	VFMADD231PS 576(R9), Z16, Z9
+	VFMADD231PS 640(R9), Z16, Z10
+	VFMADD231PS 704(R9), Z16, Z11
+	VFMADD231PS 768(R9), Z16, Z12
+	VFMADD231PS 832(R9), Z16, Z13
+	VFMADD231PS 896(R9), Z16, Z14
+	VFMADD231PS 960(R9), Z16, Z15
+	JMP         tile16_next
+
+tile16_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD231PS Z21, Z16, Z0
+	VFMADD231PS Z21, Z16, Z1
+	VFMADD231PS Z21, Z16, Z2
+	VFMADD231PS Z21, Z16, Z3
+	VFMADD231PS Z21, Z16, Z4
+	VFMADD231PS Z21, Z16, Z5
+	VFMADD231PS Z21, Z16, Z6
+	VFMADD231PS Z21, Z16, Z7
+	VFMADD231PS Z21, Z16, Z8
+	VFMADD231PS Z21, Z16, Z9
+	VFMADD231PS Z21, Z16, Z10
+	VFMADD231PS Z21, Z16, Z11
+	VFMADD231PS Z21, Z16, Z12
+	VFMADD231PS Z21, Z16, Z13
+	VFMADD231PS Z21, Z16, Z14
+	VFMADD231PS Z21, Z16, Z15
+	JMP         tile16_next
+
+tile16_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile16_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile16_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD231PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD231PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD231PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD231PS 192(R10), Z16, Z3
+	VMOVUPS      256(R9), Z16
+	VFNMADD231PS 256(R10), Z16, Z4
+	VMOVUPS      320(R9), Z16
+	VFNMADD231PS 320(R10), Z16, Z5
+	VMOVUPS      384(R9), Z16
+	VFNMADD231PS 384(R10), Z16, Z6
+	VMOVUPS      448(R9), Z16
+	VFNMADD231PS 448(R10), Z16, Z7
+	VMOVUPS      512(R9), Z16
+	VFNMADD231PS 512(R10), Z16, Z8
+	VMOVUPS      576(R9), Z16
+	VFNMADD231PS 576(R10), Z16, Z9
+	VMOVUPS      640(R9), Z16
+	VFNMADD231PS 640(R10), Z16, Z10
+	VMOVUPS      704(R9), Z16
+	VFNMADD231PS 704(R10), Z16, Z11
+	VMOVUPS      768(R9), Z16
+	VFNMADD231PS 768(R10), Z16, Z12
+	VMOVUPS      832(R9), Z16
+	VFNMADD231PS 832(R10), Z16, Z13
+	VMOVUPS      896(R9), Z16
+	VFNMADD231PS 896(R10), Z16, Z14
+	VMOVUPS      960(R9), Z16
+	VFNMADD231PS 960(R10), Z16, Z15
+	JMP          tile16_next
+
+tile16_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD231PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD231PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD231PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD231PS Z16, Z21, Z3
+	VMOVUPS      256(R9), Z21
+	VFNMADD231PS Z16, Z21, Z4
+	VMOVUPS      320(R9), Z21
+	VFNMADD231PS Z16, Z21, Z5
+	VMOVUPS      384(R9), Z21
+	VFNMADD231PS Z16, Z21, Z6
+	VMOVUPS      448(R9), Z21
+	VFNMADD231PS Z16, Z21, Z7
+	VMOVUPS      512(R9), Z21
+	VFNMADD231PS Z16, Z21, Z8
+	VMOVUPS      576(R9), Z21
+	VFNMADD231PS Z16, Z21, Z9
+	VMOVUPS      640(R9), Z21
+	VFNMADD231PS Z16, Z21, Z10
+	VMOVUPS      704(R9), Z21
+	VFNMADD231PS Z16, Z21, Z11
+	VMOVUPS      768(R9), Z21
+	VFNMADD231PS Z16, Z21, Z12
+	VMOVUPS      832(R9), Z21
+	VFNMADD231PS Z16, Z21, Z13
+	VMOVUPS      896(R9), Z21
+	VFNMADD231PS Z16, Z21, Z14
+	VMOVUPS      960(R9), Z21
+	VFNMADD231PS Z16, Z21, Z15
+	JMP          tile16_next
+
+tile16_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile16_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Z16, Z0
+	VFNMADD231PS 64(R9), Z16, Z1
+	VFNMADD231PS 128(R9), Z16, Z2
+	VFNMADD231PS 192(R9), Z16, Z3
+	VFNMADD231PS 256(R9), Z16, Z4
+	VFNMADD231PS 320(R9), Z16, Z5
+	VFNMADD231PS 384(R9), Z16, Z6
+	VFNMADD231PS 448(R9), Z16, Z7
+	VFNMADD231PS 512(R9), Z16, Z8
+	VFNMADD231PS 576(R9), Z16, Z9
+	VFNMADD231PS 640(R9), Z16, Z10
+	VFNMADD231PS 704(R9), Z16, Z11
+	VFNMADD231PS 768(R9), Z16, Z12
+	VFNMADD231PS 832(R9), Z16, Z13
+	VFNMADD231PS 896(R9), Z16, Z14
+	VFNMADD231PS 960(R9), Z16, Z15
+	JMP          tile16_next
+
+tile16_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD231PS Z21, Z16, Z0
+	VFNMADD231PS Z21, Z16, Z1
+	VFNMADD231PS Z21, Z16, Z2
+	VFNMADD231PS Z21, Z16, Z3
+	VFNMADD231PS Z21, Z16, Z4
+	VFNMADD231PS Z21, Z16, Z5
+	VFNMADD231PS Z21, Z16, Z6
+	VFNMADD231PS Z21, Z16, Z7
+	VFNMADD231PS Z21, Z16, Z8
+	VFNMADD231PS Z21, Z16, Z9
+	VFNMADD231PS Z21, Z16, Z10
+	VFNMADD231PS Z21, Z16, Z11
+	VFNMADD231PS Z21, Z16, Z12
+	VFNMADD231PS Z21, Z16, Z13
+	VFNMADD231PS Z21, Z16, Z14
+	VFNMADD231PS Z21, Z16, Z15
+	JMP          tile16_next
+
+tile16_verb8:
+	VXORPS  Z16, Z16, Z16
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile16_verb8_first
+	VMOVUPS (R9), Z16
+
+tile16_verb8_first:
+	VADDPS  Z0, Z1, Z21
+	VADDPS  Z2, Z3, Z22
+	VADDPS  Z21, Z22, Z21
+	VADDPS  Z4, Z5, Z22
+	VADDPS  Z6, Z7, Z23
+	VADDPS  Z22, Z23, Z22
+	VADDPS  Z21, Z22, Z21
+	VADDPS  Z8, Z9, Z22
+	VADDPS  Z10, Z11, Z23
+	VADDPS  Z22, Z23, Z22
+	VADDPS  Z12, Z13, Z23
+	VADDPS  Z14, Z16, Z16
+	VADDPS  Z23, Z16, Z16
+	VADDPS  Z22, Z16, Z16
+	VADDPS  Z21, Z16, Z16
+	CMPQ    BX, $0x10
+	JE      tile16_verb8_last
+	VADDPS  Z15, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile16_next
+
+tile16_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX512_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Z15, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_32<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_33<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_34<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_35<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile16_next
+
+tile16_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Z0
 	VPSLLD    $0x10, Z0, Z0
-	VORPS     (DX), Z0, Z0
-	VMOVUPS   Z0, (DX)
-	ADDQ      $0x40, DX
-	ADDQ      $0x40, BX
-	ADDQ      $0x40, SI
-	DECQ      DI
-	JNZ       groups
+	VPSRAD    $0x10, Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   (R9), Z1
+	VPSRAD    $0x10, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   64(R9), Z2
+	VPSLLD    $0x10, Z2, Z2
+	VPSRAD    $0x10, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   64(R9), Z3
+	VPSRAD    $0x10, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMOVUPS   128(R9), Z4
+	VPSLLD    $0x10, Z4, Z4
+	VPSRAD    $0x10, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMOVUPS   128(R9), Z5
+	VPSRAD    $0x10, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   192(R9), Z6
+	VPSLLD    $0x10, Z6, Z6
+	VPSRAD    $0x10, Z6, Z6
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   192(R9), Z7
+	VPSRAD    $0x10, Z7, Z7
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   256(R9), Z8
+	VPSLLD    $0x10, Z8, Z8
+	VPSRAD    $0x10, Z8, Z8
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   256(R9), Z9
+	VPSRAD    $0x10, Z9, Z9
+	VCVTDQ2PS Z9, Z9
+	VMOVUPS   320(R9), Z10
+	VPSLLD    $0x10, Z10, Z10
+	VPSRAD    $0x10, Z10, Z10
+	VCVTDQ2PS Z10, Z10
+	VMOVUPS   320(R9), Z11
+	VPSRAD    $0x10, Z11, Z11
+	VCVTDQ2PS Z11, Z11
+	VMOVUPS   384(R9), Z12
+	VPSLLD    $0x10, Z12, Z12
+	VPSRAD    $0x10, Z12, Z12
+	VCVTDQ2PS Z12, Z12
+	VMOVUPS   384(R9), Z13
+	VPSRAD    $0x10, Z13, Z13
+	VCVTDQ2PS Z13, Z13
+	VMOVUPS   448(R9), Z14
+	VPSLLD    $0x10, Z14, Z14
+	VPSRAD    $0x10, Z14, Z14
+	VCVTDQ2PS Z14, Z14
+	VMOVUPS   448(R9), Z15
+	VPSRAD    $0x10, Z15, Z15
+	VCVTDQ2PS Z15, Z15
+	JMP       tile16_next
 
-done:
-	DECQ CX
+tile16_verb10:
+	VANDPS Z17, Z0, Z0
+	VANDPS Z17, Z1, Z1
+	VANDPS Z17, Z2, Z2
+	VANDPS Z17, Z3, Z3
+	VANDPS Z17, Z4, Z4
+	VANDPS Z17, Z5, Z5
+	VANDPS Z17, Z6, Z6
+	VANDPS Z17, Z7, Z7
+	VANDPS Z17, Z8, Z8
+	VANDPS Z17, Z9, Z9
+	VANDPS Z17, Z10, Z10
+	VANDPS Z17, Z11, Z11
+	VANDPS Z17, Z12, Z12
+	VANDPS Z17, Z13, Z13
+	VANDPS Z17, Z14, Z14
+	VANDPS Z17, Z15, Z15
+	JMP    tile16_next
+
+tile16_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile16_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 64(R9)
+	VCVTPS2DQ Z4, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z5, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 128(R9)
+	VCVTPS2DQ Z6, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z7, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 192(R9)
+	VCVTPS2DQ Z8, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z9, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 256(R9)
+	VCVTPS2DQ Z10, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z11, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 320(R9)
+	VCVTPS2DQ Z12, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z13, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 384(R9)
+	VCVTPS2DQ Z14, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z15, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 448(R9)
+	JMP       tile16_next
+
+tile16_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 64(R9)
+	VCVTPS2DQ Z4, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z5, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 128(R9)
+	VCVTPS2DQ Z6, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z7, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 192(R9)
+	VCVTPS2DQ Z8, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z9, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 256(R9)
+	VCVTPS2DQ Z10, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z11, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 320(R9)
+	VCVTPS2DQ Z12, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z13, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 384(R9)
+	VCVTPS2DQ Z14, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z15, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 448(R9)
+	JMP       tile16_next
+
+tile16_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VSUBPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VSUBPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VSUBPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VSUBPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VSUBPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VSUBPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VSUBPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VSUBPS  Z7, Z16, Z7
+	VMOVUPS 512(R9), Z16
+	VSUBPS  Z8, Z16, Z8
+	VMOVUPS 576(R9), Z16
+	VSUBPS  Z9, Z16, Z9
+	VMOVUPS 640(R9), Z16
+	VSUBPS  Z10, Z16, Z10
+	VMOVUPS 704(R9), Z16
+	VSUBPS  Z11, Z16, Z11
+	VMOVUPS 768(R9), Z16
+	VSUBPS  Z12, Z16, Z12
+	VMOVUPS 832(R9), Z16
+	VSUBPS  Z13, Z16, Z13
+	VMOVUPS 896(R9), Z16
+	VSUBPS  Z14, Z16, Z14
+	VMOVUPS 960(R9), Z16
+	VSUBPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
+	VSUBPS  Z4, Z16, Z4
+	VSUBPS  Z5, Z16, Z5
+	VSUBPS  Z6, Z16, Z6
+	VSUBPS  Z7, Z16, Z7
+	VSUBPS  Z8, Z16, Z8
+	VSUBPS  Z9, Z16, Z9
+	VSUBPS  Z10, Z16, Z10
+	VSUBPS  Z11, Z16, Z11
+	VSUBPS  Z12, Z16, Z12
+	VSUBPS  Z13, Z16, Z13
+	VSUBPS  Z14, Z16, Z14
+	VSUBPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMAXPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMAXPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMAXPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMAXPS  Z7, Z16, Z7
+	VMOVUPS 512(R9), Z16
+	VMAXPS  Z8, Z16, Z8
+	VMOVUPS 576(R9), Z16
+	VMAXPS  Z9, Z16, Z9
+	VMOVUPS 640(R9), Z16
+	VMAXPS  Z10, Z16, Z10
+	VMOVUPS 704(R9), Z16
+	VMAXPS  Z11, Z16, Z11
+	VMOVUPS 768(R9), Z16
+	VMAXPS  Z12, Z16, Z12
+	VMOVUPS 832(R9), Z16
+	VMAXPS  Z13, Z16, Z13
+	VMOVUPS 896(R9), Z16
+	VMAXPS  Z14, Z16, Z14
+	VMOVUPS 960(R9), Z16
+	VMAXPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	VMAXPS  Z4, Z16, Z4
+	VMAXPS  Z5, Z16, Z5
+	VMAXPS  Z6, Z16, Z6
+	VMAXPS  Z7, Z16, Z7
+	VMAXPS  Z8, Z16, Z8
+	VMAXPS  Z9, Z16, Z9
+	VMAXPS  Z10, Z16, Z10
+	VMAXPS  Z11, Z16, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z16, Z13
+	VMAXPS  Z14, Z16, Z14
+	VMAXPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMINPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMINPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMINPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMINPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMINPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMINPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMINPS  Z7, Z16, Z7
+	VMOVUPS 512(R9), Z16
+	VMINPS  Z8, Z16, Z8
+	VMOVUPS 576(R9), Z16
+	VMINPS  Z9, Z16, Z9
+	VMOVUPS 640(R9), Z16
+	VMINPS  Z10, Z16, Z10
+	VMOVUPS 704(R9), Z16
+	VMINPS  Z11, Z16, Z11
+	VMOVUPS 768(R9), Z16
+	VMINPS  Z12, Z16, Z12
+	VMOVUPS 832(R9), Z16
+	VMINPS  Z13, Z16, Z13
+	VMOVUPS 896(R9), Z16
+	VMINPS  Z14, Z16, Z14
+	VMOVUPS 960(R9), Z16
+	VMINPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	VMINPS  Z1, Z16, Z1
+	VMINPS  Z2, Z16, Z2
+	VMINPS  Z3, Z16, Z3
+	VMINPS  Z4, Z16, Z4
+	VMINPS  Z5, Z16, Z5
+	VMINPS  Z6, Z16, Z6
+	VMINPS  Z7, Z16, Z7
+	VMINPS  Z8, Z16, Z8
+	VMINPS  Z9, Z16, Z9
+	VMINPS  Z10, Z16, Z10
+	VMINPS  Z11, Z16, Z11
+	VMINPS  Z12, Z16, Z12
+	VMINPS  Z13, Z16, Z13
+	VMINPS  Z14, Z16, Z14
+	VMINPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Z0
+	VPMULLD      tableAVX512_54<>+0(SB), Z0, Z15
+	VPBROADCASTW (R9), Z0
+	VPSRLVD      Z15, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPBROADCASTW 2(R9), Z1
+	VPSRLVD      Z15, Z1, Z1
+	VANDPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPBROADCASTW 4(R9), Z2
+	VPSRLVD      Z15, Z2, Z2
+	VANDPS       Z19, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPBROADCASTW 6(R9), Z3
+	VPSRLVD      Z15, Z3, Z3
+	VANDPS       Z19, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPBROADCASTW 8(R9), Z4
+	VPSRLVD      Z15, Z4, Z4
+	VANDPS       Z19, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPBROADCASTW 10(R9), Z5
+	VPSRLVD      Z15, Z5, Z5
+	VANDPS       Z19, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPBROADCASTW 12(R9), Z6
+	VPSRLVD      Z15, Z6, Z6
+	VANDPS       Z19, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPBROADCASTW 14(R9), Z7
+	VPSRLVD      Z15, Z7, Z7
+	VANDPS       Z19, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VPBROADCASTW 16(R9), Z8
+	VPSRLVD      Z15, Z8, Z8
+	VANDPS       Z19, Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VPBROADCASTW 18(R9), Z9
+	VPSRLVD      Z15, Z9, Z9
+	VANDPS       Z19, Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VPBROADCASTW 20(R9), Z10
+	VPSRLVD      Z15, Z10, Z10
+	VANDPS       Z19, Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VPBROADCASTW 22(R9), Z11
+	VPSRLVD      Z15, Z11, Z11
+	VANDPS       Z19, Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VPBROADCASTW 24(R9), Z12
+	VPSRLVD      Z15, Z12, Z12
+	VANDPS       Z19, Z12, Z12
+	VCVTDQ2PS    Z12, Z12
+	VPBROADCASTW 26(R9), Z13
+	VPSRLVD      Z15, Z13, Z13
+	VANDPS       Z19, Z13, Z13
+	VCVTDQ2PS    Z13, Z13
+	VPBROADCASTW 28(R9), Z14
+	VPSRLVD      Z15, Z14, Z14
+	VANDPS       Z19, Z14, Z14
+	VCVTDQ2PS    Z14, Z14
+	VPBROADCASTW 30(R9), Z16
+	VPSRLVD      Z15, Z16, Z15
+	VANDPS       Z19, Z15, Z15
+	VCVTDQ2PS    Z15, Z15
+	JMP          tile16_next
+
+tile16_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile16_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile16_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD213PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD213PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD213PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD213PS 192(R10), Z16, Z3
+	VMOVUPS      256(R9), Z16
+	VFNMADD213PS 256(R10), Z16, Z4
+	VMOVUPS      320(R9), Z16
+	VFNMADD213PS 320(R10), Z16, Z5
+	VMOVUPS      384(R9), Z16
+	VFNMADD213PS 384(R10), Z16, Z6
+	VMOVUPS      448(R9), Z16
+	VFNMADD213PS 448(R10), Z16, Z7
+	VMOVUPS      512(R9), Z16
+	VFNMADD213PS 512(R10), Z16, Z8
+	VMOVUPS      576(R9), Z16
+	VFNMADD213PS 576(R10), Z16, Z9
+	VMOVUPS      640(R9), Z16
+	VFNMADD213PS 640(R10), Z16, Z10
+	VMOVUPS      704(R9), Z16
+	VFNMADD213PS 704(R10), Z16, Z11
+	VMOVUPS      768(R9), Z16
+	VFNMADD213PS 768(R10), Z16, Z12
+	VMOVUPS      832(R9), Z16
+	VFNMADD213PS 832(R10), Z16, Z13
+	VMOVUPS      896(R9), Z16
+	VFNMADD213PS 896(R10), Z16, Z14
+	VMOVUPS      960(R9), Z16
+	VFNMADD213PS 960(R10), Z16, Z15
+	JMP          tile16_next
+
+tile16_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD213PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD213PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD213PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD213PS Z16, Z21, Z3
+	VMOVUPS      256(R9), Z21
+	VFNMADD213PS Z16, Z21, Z4
+	VMOVUPS      320(R9), Z21
+	VFNMADD213PS Z16, Z21, Z5
+	VMOVUPS      384(R9), Z21
+	VFNMADD213PS Z16, Z21, Z6
+	VMOVUPS      448(R9), Z21
+	VFNMADD213PS Z16, Z21, Z7
+	VMOVUPS      512(R9), Z21
+	VFNMADD213PS Z16, Z21, Z8
+	VMOVUPS      576(R9), Z21
+	VFNMADD213PS Z16, Z21, Z9
+	VMOVUPS      640(R9), Z21
+	VFNMADD213PS Z16, Z21, Z10
+	VMOVUPS      704(R9), Z21
+	VFNMADD213PS Z16, Z21, Z11
+	VMOVUPS      768(R9), Z21
+	VFNMADD213PS Z16, Z21, Z12
+	VMOVUPS      832(R9), Z21
+	VFNMADD213PS Z16, Z21, Z13
+	VMOVUPS      896(R9), Z21
+	VFNMADD213PS Z16, Z21, Z14
+	VMOVUPS      960(R9), Z21
+	VFNMADD213PS Z16, Z21, Z15
+	JMP          tile16_next
+
+tile16_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile16_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Z16, Z0
+	VFNMADD213PS 64(R9), Z16, Z1
+	VFNMADD213PS 128(R9), Z16, Z2
+	VFNMADD213PS 192(R9), Z16, Z3
+	VFNMADD213PS 256(R9), Z16, Z4
+	VFNMADD213PS 320(R9), Z16, Z5
+	VFNMADD213PS 384(R9), Z16, Z6
+	VFNMADD213PS 448(R9), Z16, Z7
+	VFNMADD213PS 512(R9), Z16, Z8
+	VFNMADD213PS 576(R9), Z16, Z9
+	VFNMADD213PS 640(R9), Z16, Z10
+	VFNMADD213PS 704(R9), Z16, Z11
+	VFNMADD213PS 768(R9), Z16, Z12
+	VFNMADD213PS 832(R9), Z16, Z13
+	VFNMADD213PS 896(R9), Z16, Z14
+	VFNMADD213PS 960(R9), Z16, Z15
+	JMP          tile16_next
+
+tile16_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD213PS Z21, Z16, Z0
+	VFNMADD213PS Z21, Z16, Z1
+	VFNMADD213PS Z21, Z16, Z2
+	VFNMADD213PS Z21, Z16, Z3
+	VFNMADD213PS Z21, Z16, Z4
+	VFNMADD213PS Z21, Z16, Z5
+	VFNMADD213PS Z21, Z16, Z6
+	VFNMADD213PS Z21, Z16, Z7
+	VFNMADD213PS Z21, Z16, Z8
+	VFNMADD213PS Z21, Z16, Z9
+	VFNMADD213PS Z21, Z16, Z10
+	VFNMADD213PS Z21, Z16, Z11
+	VFNMADD213PS Z21, Z16, Z12
+	VFNMADD213PS Z21, Z16, Z13
+	VFNMADD213PS Z21, Z16, Z14
+	VFNMADD213PS Z21, Z16, Z15
+	JMP          tile16_next
+
+tile16_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile16_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Z0, Z0
+	VDIVPS 64(R9), Z1, Z1
+	VDIVPS 128(R9), Z2, Z2
+	VDIVPS 192(R9), Z3, Z3
+	VDIVPS 256(R9), Z4, Z4
+	VDIVPS 320(R9), Z5, Z5
+	VDIVPS 384(R9), Z6, Z6
+	VDIVPS 448(R9), Z7, Z7
+	VDIVPS 512(R9), Z8, Z8
+	VDIVPS 576(R9), Z9, Z9
+	VDIVPS 640(R9), Z10, Z10
+	VDIVPS 704(R9), Z11, Z11
+	VDIVPS 768(R9), Z12, Z12
+	VDIVPS 832(R9), Z13, Z13
+	VDIVPS 896(R9), Z14, Z14
+	VDIVPS 960(R9), Z15, Z15
+	JMP    tile16_next
+
+tile16_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z16, Z0, Z0
+	VDIVPS  Z16, Z1, Z1
+	VDIVPS  Z16, Z2, Z2
+	VDIVPS  Z16, Z3, Z3
+	VDIVPS  Z16, Z4, Z4
+	VDIVPS  Z16, Z5, Z5
+	VDIVPS  Z16, Z6, Z6
+	VDIVPS  Z16, Z7, Z7
+	VDIVPS  Z16, Z8, Z8
+	VDIVPS  Z16, Z9, Z9
+	VDIVPS  Z16, Z10, Z10
+	VDIVPS  Z16, Z11, Z11
+	VDIVPS  Z16, Z12, Z12
+	VDIVPS  Z16, Z13, Z13
+	VDIVPS  Z16, Z14, Z14
+	VDIVPS  Z16, Z15, Z15
+	JMP     tile16_next
+
+tile16_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VDIVPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VDIVPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VDIVPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VDIVPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VDIVPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VDIVPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VDIVPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VDIVPS  Z7, Z16, Z7
+	VMOVUPS 512(R9), Z16
+	VDIVPS  Z8, Z16, Z8
+	VMOVUPS 576(R9), Z16
+	VDIVPS  Z9, Z16, Z9
+	VMOVUPS 640(R9), Z16
+	VDIVPS  Z10, Z16, Z10
+	VMOVUPS 704(R9), Z16
+	VDIVPS  Z11, Z16, Z11
+	VMOVUPS 768(R9), Z16
+	VDIVPS  Z12, Z16, Z12
+	VMOVUPS 832(R9), Z16
+	VDIVPS  Z13, Z16, Z13
+	VMOVUPS 896(R9), Z16
+	VDIVPS  Z14, Z16, Z14
+	VMOVUPS 960(R9), Z16
+	VDIVPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z0, Z16, Z0
+	VDIVPS  Z1, Z16, Z1
+	VDIVPS  Z2, Z16, Z2
+	VDIVPS  Z3, Z16, Z3
+	VDIVPS  Z4, Z16, Z4
+	VDIVPS  Z5, Z16, Z5
+	VDIVPS  Z6, Z16, Z6
+	VDIVPS  Z7, Z16, Z7
+	VDIVPS  Z8, Z16, Z8
+	VDIVPS  Z9, Z16, Z9
+	VDIVPS  Z10, Z16, Z10
+	VDIVPS  Z11, Z16, Z11
+	VDIVPS  Z12, Z16, Z12
+	VDIVPS  Z13, Z16, Z13
+	VDIVPS  Z14, Z16, Z14
+	VDIVPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb19:
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VSQRTPS Z4, Z4
+	VSQRTPS Z5, Z5
+	VSQRTPS Z6, Z6
+	VSQRTPS Z7, Z7
+	VSQRTPS Z8, Z8
+	VSQRTPS Z9, Z9
+	VSQRTPS Z10, Z10
+	VSQRTPS Z11, Z11
+	VSQRTPS Z12, Z12
+	VSQRTPS Z13, Z13
+	VSQRTPS Z14, Z14
+	VSQRTPS Z15, Z15
+	JMP     tile16_next
+
+tile16_verb20:
+	VANDPS Z20, Z0, Z0
+	VANDPS Z20, Z1, Z1
+	VANDPS Z20, Z2, Z2
+	VANDPS Z20, Z3, Z3
+	VANDPS Z20, Z4, Z4
+	VANDPS Z20, Z5, Z5
+	VANDPS Z20, Z6, Z6
+	VANDPS Z20, Z7, Z7
+	VANDPS Z20, Z8, Z8
+	VANDPS Z20, Z9, Z9
+	VANDPS Z20, Z10, Z10
+	VANDPS Z20, Z11, Z11
+	VANDPS Z20, Z12, Z12
+	VANDPS Z20, Z13, Z13
+	VANDPS Z20, Z14, Z14
+	VANDPS Z20, Z15, Z15
+	JMP    tile16_next
+
+tile16_done:
+	ADDQ $0x00000100, SI
+	SUBQ $0x10, BX
+	JMP  tile16
+
+tile16_past:
+tile8:
+	CMPQ BX, $0x08
+	JL   tile8_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile8_step
+
+tile8_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile8_done
+
+tile8_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile8_verb0
+	CMPQ R9, $0x01
+	JE   tile8_verb1
+	CMPQ R9, $0x02
+	JE   tile8_verb2
+	CMPQ R9, $0x03
+	JE   tile8_verb3
+	CMPQ R9, $0x04
+	JE   tile8_verb4
+	CMPQ R9, $0x05
+	JE   tile8_verb5
+	CMPQ R9, $0x06
+	JE   tile8_verb6
+	CMPQ R9, $0x07
+	JE   tile8_verb7
+	CMPQ R9, $0x08
+	JE   tile8_verb8
+	CMPQ R9, $0x09
+	JE   tile8_verb9
+	CMPQ R9, $0x0a
+	JE   tile8_verb10
+	CMPQ R9, $0x0b
+	JE   tile8_verb11
+	CMPQ R9, $0x0c
+	JE   tile8_verb12
+	CMPQ R9, $0x0d
+	JE   tile8_verb13
+	CMPQ R9, $0x0e
+	JE   tile8_verb14
+	CMPQ R9, $0x0f
+	JE   tile8_verb15
+	CMPQ R9, $0x10
+	JE   tile8_verb16
+	CMPQ R9, $0x11
+	JE   tile8_verb17
+	CMPQ R9, $0x12
+	JE   tile8_verb18
+	CMPQ R9, $0x13
+	JE   tile8_verb19
+	CMPQ R9, $0x14
+	JE   tile8_verb20
+
+tile8_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	VMOVUPS 256(R9), Z4
+	VMOVUPS 320(R9), Z5
+	VMOVUPS 384(R9), Z6
+	VMOVUPS 448(R9), Z7
+	JMP     tile8_next
+
+tile8_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z7
+	VMOVUPS Z7, Z0
+	VMOVUPS Z7, Z1
+	VMOVUPS Z7, Z2
+	VMOVUPS Z7, Z3
+	VMOVUPS Z7, Z4
+	VMOVUPS Z7, Z5
+	VMOVUPS Z7, Z6
+	VMOVUPS Z7, Z7
+	JMP     tile8_next
+
+tile8_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	VMOVUPS Z4, 256(R9)
+	VMOVUPS Z5, 320(R9)
+	VMOVUPS Z6, 384(R9)
+	VMOVUPS Z7, 448(R9)
+	JMP     tile8_next
+
+tile8_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Z0, Z0
+	VMULPS 64(R9), Z1, Z1
+	VMULPS 128(R9), Z2, Z2
+	VMULPS 192(R9), Z3, Z3
+	VMULPS 256(R9), Z4, Z4
+	VMULPS 320(R9), Z5, Z5
+	VMULPS 384(R9), Z6, Z6
+	VMULPS 448(R9), Z7, Z7
+	JMP    tile8_next
+
+tile8_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMULPS  Z16, Z0, Z0
+	VMULPS  Z16, Z1, Z1
+	VMULPS  Z16, Z2, Z2
+	VMULPS  Z16, Z3, Z3
+	VMULPS  Z16, Z4, Z4
+	VMULPS  Z16, Z5, Z5
+	VMULPS  Z16, Z6, Z6
+	VMULPS  Z16, Z7, Z7
+	JMP     tile8_next
+
+tile8_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile8_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD213PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD213PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD213PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD213PS 192(R10), Z16, Z3
+	VMOVUPS     256(R9), Z16
+	VFMADD213PS 256(R10), Z16, Z4
+	VMOVUPS     320(R9), Z16
+	VFMADD213PS 320(R10), Z16, Z5
+	VMOVUPS     384(R9), Z16
+	VFMADD213PS 384(R10), Z16, Z6
+	VMOVUPS     448(R9), Z16
+	VFMADD213PS 448(R10), Z16, Z7
+	JMP         tile8_next
+
+tile8_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD213PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD213PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD213PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD213PS Z16, Z21, Z3
+	VMOVUPS     256(R9), Z21
+	VFMADD213PS Z16, Z21, Z4
+	VMOVUPS     320(R9), Z21
+	VFMADD213PS Z16, Z21, Z5
+	VMOVUPS     384(R9), Z21
+	VFMADD213PS Z16, Z21, Z6
+	VMOVUPS     448(R9), Z21
+	VFMADD213PS Z16, Z21, Z7
+	JMP         tile8_next
+
+tile8_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Z16, Z0
+	VFMADD213PS 64(R9), Z16, Z1
+	VFMADD213PS 128(R9), Z16, Z2
+	VFMADD213PS 192(R9), Z16, Z3
+	VFMADD213PS 256(R9), Z16, Z4
+	VFMADD213PS 320(R9), Z16, Z5
+	VFMADD213PS 384(R9), Z16, Z6
+	VFMADD213PS 448(R9), Z16, Z7
+	JMP         tile8_next
+
+tile8_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD213PS Z21, Z16, Z0
+	VFMADD213PS Z21, Z16, Z1
+	VFMADD213PS Z21, Z16, Z2
+	VFMADD213PS Z21, Z16, Z3
+	VFMADD213PS Z21, Z16, Z4
+	VFMADD213PS Z21, Z16, Z5
+	VFMADD213PS Z21, Z16, Z6
+	VFMADD213PS Z21, Z16, Z7
+	JMP         tile8_next
+
+tile8_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Z0, Z0
+	VSUBPS 64(R9), Z1, Z1
+	VSUBPS 128(R9), Z2, Z2
+	VSUBPS 192(R9), Z3, Z3
+	VSUBPS 256(R9), Z4, Z4
+	VSUBPS 320(R9), Z5, Z5
+	VSUBPS 384(R9), Z6, Z6
+	VSUBPS 448(R9), Z7, Z7
+	JMP    tile8_next
+
+tile8_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z16, Z0, Z0
+	VSUBPS  Z16, Z1, Z1
+	VSUBPS  Z16, Z2, Z2
+	VSUBPS  Z16, Z3, Z3
+	VSUBPS  Z16, Z4, Z4
+	VSUBPS  Z16, Z5, Z5
+	VSUBPS  Z16, Z6, Z6
+	VSUBPS  Z16, Z7, Z7
+	JMP     tile8_next
+
+tile8_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Z0, Z0
+	VADDPS 64(R9), Z1, Z1
+	VADDPS 128(R9), Z2, Z2
+	VADDPS 192(R9), Z3, Z3
+	VADDPS 256(R9), Z4, Z4
+	VADDPS 320(R9), Z5, Z5
+	VADDPS 384(R9), Z6, Z6
+	VADDPS 448(R9), Z7, Z7
+	JMP    tile8_next
+
+tile8_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z16, Z1, Z1
+	VADDPS  Z16, Z2, Z2
+	VADDPS  Z16, Z3, Z3
+	VADDPS  Z16, Z4, Z4
+	VADDPS  Z16, Z5, Z5
+	VADDPS  Z16, Z6, Z6
+	VADDPS  Z16, Z7, Z7
+	JMP     tile8_next
+
+tile8_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile8_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD231PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD231PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD231PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD231PS 192(R10), Z16, Z3
+	VMOVUPS     256(R9), Z16
+	VFMADD231PS 256(R10), Z16, Z4
+	VMOVUPS     320(R9), Z16
+	VFMADD231PS 320(R10), Z16, Z5
+	VMOVUPS     384(R9), Z16
+	VFMADD231PS 384(R10), Z16, Z6
+	VMOVUPS     448(R9), Z16
+	VFMADD231PS 448(R10), Z16, Z7
+	JMP         tile8_next
+
+tile8_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD231PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD231PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD231PS Z16, Z21, Z3
+	VMOVUPS     256(R9), Z21
+	VFMADD231PS Z16, Z21, Z4
+	VMOVUPS     320(R9), Z21
+	VFMADD231PS Z16, Z21, Z5
+	VMOVUPS     384(R9), Z21
+	VFMADD231PS Z16, Z21, Z6
+	VMOVUPS     448(R9), Z21
+	VFMADD231PS Z16, Z21, Z7
+	JMP         tile8_next
+
+tile8_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile8_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	VFMADD231PS 128(R9), Z16, Z2
+	VFMADD231PS 192(R9), Z16, Z3
+	VFMADD231PS 256(R9), Z16, Z4
+	VFMADD231PS 320(R9), Z16, Z5
+	VFMADD231PS 384(R9), Z16, Z6
+	VFMADD231PS 448(R9), Z16, Z7
+	JMP         tile8_next
+
+tile8_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD231PS Z21, Z16, Z0
+	VFMADD231PS Z21, Z16, Z1
+	VFMADD231PS Z21, Z16, Z2
+	VFMADD231PS Z21, Z16, Z3
+	VFMADD231PS Z21, Z16, Z4
+	VFMADD231PS Z21, Z16, Z5
+	VFMADD231PS Z21, Z16, Z6
+	VFMADD231PS Z21, Z16, Z7
+	JMP         tile8_next
+
+tile8_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile8_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD231PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD231PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD231PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD231PS 192(R10), Z16, Z3
+	VMOVUPS      256(R9), Z16
+	VFNMADD231PS 256(R10), Z16, Z4
+	VMOVUPS      320(R9), Z16
+	VFNMADD231PS 320(R10), Z16, Z5
+	VMOVUPS      384(R9), Z16
+	VFNMADD231PS 384(R10), Z16, Z6
+	VMOVUPS      448(R9), Z16
+	VFNMADD231PS 448(R10), Z16, Z7
+	JMP          tile8_next
+
+tile8_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD231PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD231PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD231PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD231PS Z16, Z21, Z3
+	VMOVUPS      256(R9), Z21
+	VFNMADD231PS Z16, Z21, Z4
+	VMOVUPS      320(R9), Z21
+	VFNMADD231PS Z16, Z21, Z5
+	VMOVUPS      384(R9), Z21
+	VFNMADD231PS Z16, Z21, Z6
+	VMOVUPS      448(R9), Z21
+	VFNMADD231PS Z16, Z21, Z7
+	JMP          tile8_next
+
+tile8_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Z16, Z0
+	VFNMADD231PS 64(R9), Z16, Z1
+	VFNMADD231PS 128(R9), Z16, Z2
+	VFNMADD231PS 192(R9), Z16, Z3
+	VFNMADD231PS 256(R9), Z16, Z4
+	VFNMADD231PS 320(R9), Z16, Z5
+	VFNMADD231PS 384(R9), Z16, Z6
+	VFNMADD231PS 448(R9), Z16, Z7
+	JMP          tile8_next
+
+tile8_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD231PS Z21, Z16, Z0
+	VFNMADD231PS Z21, Z16, Z1
+	VFNMADD231PS Z21, Z16, Z2
+	VFNMADD231PS Z21, Z16, Z3
+	VFNMADD231PS Z21, Z16, Z4
+	VFNMADD231PS Z21, Z16, Z5
+	VFNMADD231PS Z21, Z16, Z6
+	VFNMADD231PS Z21, Z16, Z7
+	JMP          tile8_next
+
+tile8_verb8:
+	VXORPS  Z16, Z16, Z16
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile8_verb8_first
+	VMOVUPS (R9), Z16
+
+tile8_verb8_first:
+	VADDPS  Z0, Z1, Z21
+	VADDPS  Z2, Z3, Z22
+	VADDPS  Z21, Z22, Z21
+	VADDPS  Z4, Z5, Z22
+	VADDPS  Z6, Z16, Z16
+	VADDPS  Z22, Z16, Z16
+	VADDPS  Z21, Z16, Z16
+	CMPQ    BX, $0x08
+	JE      tile8_verb8_last
+	VADDPS  Z7, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile8_next
+
+tile8_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX512_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Z7, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_32<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_33<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_34<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_35<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile8_next
+
+tile8_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VPSRAD    $0x10, Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   (R9), Z1
+	VPSRAD    $0x10, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   64(R9), Z2
+	VPSLLD    $0x10, Z2, Z2
+	VPSRAD    $0x10, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   64(R9), Z3
+	VPSRAD    $0x10, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	VMOVUPS   128(R9), Z4
+	VPSLLD    $0x10, Z4, Z4
+	VPSRAD    $0x10, Z4, Z4
+	VCVTDQ2PS Z4, Z4
+	VMOVUPS   128(R9), Z5
+	VPSRAD    $0x10, Z5, Z5
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   192(R9), Z6
+	VPSLLD    $0x10, Z6, Z6
+	VPSRAD    $0x10, Z6, Z6
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   192(R9), Z7
+	VPSRAD    $0x10, Z7, Z7
+	VCVTDQ2PS Z7, Z7
+	JMP       tile8_next
+
+tile8_verb10:
+	VANDPS Z17, Z0, Z0
+	VANDPS Z17, Z1, Z1
+	VANDPS Z17, Z2, Z2
+	VANDPS Z17, Z3, Z3
+	VANDPS Z17, Z4, Z4
+	VANDPS Z17, Z5, Z5
+	VANDPS Z17, Z6, Z6
+	VANDPS Z17, Z7, Z7
+	JMP    tile8_next
+
+tile8_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile8_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 64(R9)
+	VCVTPS2DQ Z4, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z5, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 128(R9)
+	VCVTPS2DQ Z6, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z7, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 192(R9)
+	JMP       tile8_next
+
+tile8_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 64(R9)
+	VCVTPS2DQ Z4, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z5, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 128(R9)
+	VCVTPS2DQ Z6, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z7, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 192(R9)
+	JMP       tile8_next
+
+tile8_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VSUBPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VSUBPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VSUBPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VSUBPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VSUBPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VSUBPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VSUBPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VSUBPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
+	VSUBPS  Z4, Z16, Z4
+	VSUBPS  Z5, Z16, Z5
+	VSUBPS  Z6, Z16, Z6
+	VSUBPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMAXPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMAXPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMAXPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMAXPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	VMAXPS  Z4, Z16, Z4
+	VMAXPS  Z5, Z16, Z5
+	VMAXPS  Z6, Z16, Z6
+	VMAXPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMINPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMINPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMINPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMINPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMINPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMINPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMINPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	VMINPS  Z1, Z16, Z1
+	VMINPS  Z2, Z16, Z2
+	VMINPS  Z3, Z16, Z3
+	VMINPS  Z4, Z16, Z4
+	VMINPS  Z5, Z16, Z5
+	VMINPS  Z6, Z16, Z6
+	VMINPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Z0
+	VPMULLD      tableAVX512_54<>+0(SB), Z0, Z7
+	VPBROADCASTW (R9), Z0
+	VPSRLVD      Z7, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPBROADCASTW 2(R9), Z1
+	VPSRLVD      Z7, Z1, Z1
+	VANDPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPBROADCASTW 4(R9), Z2
+	VPSRLVD      Z7, Z2, Z2
+	VANDPS       Z19, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPBROADCASTW 6(R9), Z3
+	VPSRLVD      Z7, Z3, Z3
+	VANDPS       Z19, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VPBROADCASTW 8(R9), Z4
+	VPSRLVD      Z7, Z4, Z4
+	VANDPS       Z19, Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VPBROADCASTW 10(R9), Z5
+	VPSRLVD      Z7, Z5, Z5
+	VANDPS       Z19, Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VPBROADCASTW 12(R9), Z6
+	VPSRLVD      Z7, Z6, Z6
+	VANDPS       Z19, Z6, Z6
+	VCVTDQ2PS    Z6, Z6
+	VPBROADCASTW 14(R9), Z16
+	VPSRLVD      Z7, Z16, Z7
+	VANDPS       Z19, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	JMP          tile8_next
+
+tile8_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile8_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD213PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD213PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD213PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD213PS 192(R10), Z16, Z3
+	VMOVUPS      256(R9), Z16
+	VFNMADD213PS 256(R10), Z16, Z4
+	VMOVUPS      320(R9), Z16
+	VFNMADD213PS 320(R10), Z16, Z5
+	VMOVUPS      384(R9), Z16
+	VFNMADD213PS 384(R10), Z16, Z6
+	VMOVUPS      448(R9), Z16
+	VFNMADD213PS 448(R10), Z16, Z7
+	JMP          tile8_next
+
+tile8_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD213PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD213PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD213PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD213PS Z16, Z21, Z3
+	VMOVUPS      256(R9), Z21
+	VFNMADD213PS Z16, Z21, Z4
+	VMOVUPS      320(R9), Z21
+	VFNMADD213PS Z16, Z21, Z5
+	VMOVUPS      384(R9), Z21
+	VFNMADD213PS Z16, Z21, Z6
+	VMOVUPS      448(R9), Z21
+	VFNMADD213PS Z16, Z21, Z7
+	JMP          tile8_next
+
+tile8_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile8_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Z16, Z0
+	VFNMADD213PS 64(R9), Z16, Z1
+	VFNMADD213PS 128(R9), Z16, Z2
+	VFNMADD213PS 192(R9), Z16, Z3
+	VFNMADD213PS 256(R9), Z16, Z4
+	VFNMADD213PS 320(R9), Z16, Z5
+	VFNMADD213PS 384(R9), Z16, Z6
+	VFNMADD213PS 448(R9), Z16, Z7
+	JMP          tile8_next
+
+tile8_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD213PS Z21, Z16, Z0
+	VFNMADD213PS Z21, Z16, Z1
+	VFNMADD213PS Z21, Z16, Z2
+	VFNMADD213PS Z21, Z16, Z3
+	VFNMADD213PS Z21, Z16, Z4
+	VFNMADD213PS Z21, Z16, Z5
+	VFNMADD213PS Z21, Z16, Z6
+	VFNMADD213PS Z21, Z16, Z7
+	JMP          tile8_next
+
+tile8_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile8_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Z0, Z0
+	VDIVPS 64(R9), Z1, Z1
+	VDIVPS 128(R9), Z2, Z2
+	VDIVPS 192(R9), Z3, Z3
+	VDIVPS 256(R9), Z4, Z4
+	VDIVPS 320(R9), Z5, Z5
+	VDIVPS 384(R9), Z6, Z6
+	VDIVPS 448(R9), Z7, Z7
+	JMP    tile8_next
+
+tile8_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z16, Z0, Z0
+	VDIVPS  Z16, Z1, Z1
+	VDIVPS  Z16, Z2, Z2
+	VDIVPS  Z16, Z3, Z3
+	VDIVPS  Z16, Z4, Z4
+	VDIVPS  Z16, Z5, Z5
+	VDIVPS  Z16, Z6, Z6
+	VDIVPS  Z16, Z7, Z7
+	JMP     tile8_next
+
+tile8_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VDIVPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VDIVPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VDIVPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VDIVPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VDIVPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VDIVPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VDIVPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VDIVPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z0, Z16, Z0
+	VDIVPS  Z1, Z16, Z1
+	VDIVPS  Z2, Z16, Z2
+	VDIVPS  Z3, Z16, Z3
+	VDIVPS  Z4, Z16, Z4
+	VDIVPS  Z5, Z16, Z5
+	VDIVPS  Z6, Z16, Z6
+	VDIVPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb19:
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	VSQRTPS Z4, Z4
+	VSQRTPS Z5, Z5
+	VSQRTPS Z6, Z6
+	VSQRTPS Z7, Z7
+	JMP     tile8_next
+
+tile8_verb20:
+	VANDPS Z20, Z0, Z0
+	VANDPS Z20, Z1, Z1
+	VANDPS Z20, Z2, Z2
+	VANDPS Z20, Z3, Z3
+	VANDPS Z20, Z4, Z4
+	VANDPS Z20, Z5, Z5
+	VANDPS Z20, Z6, Z6
+	VANDPS Z20, Z7, Z7
+	JMP    tile8_next
+
+tile8_done:
+	ADDQ $0x00000080, SI
+	SUBQ $0x08, BX
+	JMP  tile8
+
+tile8_past:
+tile4:
+	CMPQ BX, $0x04
+	JL   tile4_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile4_step
+
+tile4_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile4_done
+
+tile4_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile4_verb0
+	CMPQ R9, $0x01
+	JE   tile4_verb1
+	CMPQ R9, $0x02
+	JE   tile4_verb2
+	CMPQ R9, $0x03
+	JE   tile4_verb3
+	CMPQ R9, $0x04
+	JE   tile4_verb4
+	CMPQ R9, $0x05
+	JE   tile4_verb5
+	CMPQ R9, $0x06
+	JE   tile4_verb6
+	CMPQ R9, $0x07
+	JE   tile4_verb7
+	CMPQ R9, $0x08
+	JE   tile4_verb8
+	CMPQ R9, $0x09
+	JE   tile4_verb9
+	CMPQ R9, $0x0a
+	JE   tile4_verb10
+	CMPQ R9, $0x0b
+	JE   tile4_verb11
+	CMPQ R9, $0x0c
+	JE   tile4_verb12
+	CMPQ R9, $0x0d
+	JE   tile4_verb13
+	CMPQ R9, $0x0e
+	JE   tile4_verb14
+	CMPQ R9, $0x0f
+	JE   tile4_verb15
+	CMPQ R9, $0x10
+	JE   tile4_verb16
+	CMPQ R9, $0x11
+	JE   tile4_verb17
+	CMPQ R9, $0x12
+	JE   tile4_verb18
+	CMPQ R9, $0x13
+	JE   tile4_verb19
+	CMPQ R9, $0x14
+	JE   tile4_verb20
+
+tile4_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	VMOVUPS 128(R9), Z2
+	VMOVUPS 192(R9), Z3
+	JMP     tile4_next
+
+tile4_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z3
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z1
+	VMOVUPS Z3, Z2
+	VMOVUPS Z3, Z3
+	JMP     tile4_next
+
+tile4_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	VMOVUPS Z2, 128(R9)
+	VMOVUPS Z3, 192(R9)
+	JMP     tile4_next
+
+tile4_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Z0, Z0
+	VMULPS 64(R9), Z1, Z1
+	VMULPS 128(R9), Z2, Z2
+	VMULPS 192(R9), Z3, Z3
+	JMP    tile4_next
+
+tile4_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMULPS  Z16, Z0, Z0
+	VMULPS  Z16, Z1, Z1
+	VMULPS  Z16, Z2, Z2
+	VMULPS  Z16, Z3, Z3
+	JMP     tile4_next
+
+tile4_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile4_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD213PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD213PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD213PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD213PS 192(R10), Z16, Z3
+	JMP         tile4_next
+
+tile4_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD213PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD213PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD213PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD213PS Z16, Z21, Z3
+	JMP         tile4_next
+
+tile4_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Z16, Z0
+	VFMADD213PS 64(R9), Z16, Z1
+	VFMADD213PS 128(R9), Z16, Z2
+	VFMADD213PS 192(R9), Z16, Z3
+	JMP         tile4_next
+
+tile4_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD213PS Z21, Z16, Z0
+	VFMADD213PS Z21, Z16, Z1
+	VFMADD213PS Z21, Z16, Z2
+	VFMADD213PS Z21, Z16, Z3
+	JMP         tile4_next
+
+tile4_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Z0, Z0
+	VSUBPS 64(R9), Z1, Z1
+	VSUBPS 128(R9), Z2, Z2
+	VSUBPS 192(R9), Z3, Z3
+	JMP    tile4_next
+
+tile4_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z16, Z0, Z0
+	VSUBPS  Z16, Z1, Z1
+	VSUBPS  Z16, Z2, Z2
+	VSUBPS  Z16, Z3, Z3
+	JMP     tile4_next
+
+tile4_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Z0, Z0
+	VADDPS 64(R9), Z1, Z1
+	VADDPS 128(R9), Z2, Z2
+	VADDPS 192(R9), Z3, Z3
+	JMP    tile4_next
+
+tile4_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z16, Z1, Z1
+	VADDPS  Z16, Z2, Z2
+	VADDPS  Z16, Z3, Z3
+	JMP     tile4_next
+
+tile4_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile4_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD231PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD231PS 64(R10), Z16, Z1
+	VMOVUPS     128(R9), Z16
+	VFMADD231PS 128(R10), Z16, Z2
+	VMOVUPS     192(R9), Z16
+	VFMADD231PS 192(R10), Z16, Z3
+	JMP         tile4_next
+
+tile4_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD231PS Z16, Z21, Z1
+	VMOVUPS     128(R9), Z21
+	VFMADD231PS Z16, Z21, Z2
+	VMOVUPS     192(R9), Z21
+	VFMADD231PS Z16, Z21, Z3
+	JMP         tile4_next
+
+tile4_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile4_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	VFMADD231PS 128(R9), Z16, Z2
+	VFMADD231PS 192(R9), Z16, Z3
+	JMP         tile4_next
+
+tile4_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD231PS Z21, Z16, Z0
+	VFMADD231PS Z21, Z16, Z1
+	VFMADD231PS Z21, Z16, Z2
+	VFMADD231PS Z21, Z16, Z3
+	JMP         tile4_next
+
+tile4_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile4_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD231PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD231PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD231PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD231PS 192(R10), Z16, Z3
+	JMP          tile4_next
+
+tile4_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD231PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD231PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD231PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD231PS Z16, Z21, Z3
+	JMP          tile4_next
+
+tile4_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Z16, Z0
+	VFNMADD231PS 64(R9), Z16, Z1
+	VFNMADD231PS 128(R9), Z16, Z2
+	VFNMADD231PS 192(R9), Z16, Z3
+	JMP          tile4_next
+
+tile4_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD231PS Z21, Z16, Z0
+	VFNMADD231PS Z21, Z16, Z1
+	VFNMADD231PS Z21, Z16, Z2
+	VFNMADD231PS Z21, Z16, Z3
+	JMP          tile4_next
+
+tile4_verb8:
+	VXORPS  Z16, Z16, Z16
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile4_verb8_first
+	VMOVUPS (R9), Z16
+
+tile4_verb8_first:
+	VADDPS  Z0, Z1, Z21
+	VADDPS  Z2, Z16, Z16
+	VADDPS  Z21, Z16, Z16
+	CMPQ    BX, $0x04
+	JE      tile4_verb8_last
+	VADDPS  Z3, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile4_next
+
+tile4_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX512_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Z3, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_32<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_33<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_34<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_35<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile4_next
+
+tile4_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VPSRAD    $0x10, Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   (R9), Z1
+	VPSRAD    $0x10, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   64(R9), Z2
+	VPSLLD    $0x10, Z2, Z2
+	VPSRAD    $0x10, Z2, Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   64(R9), Z3
+	VPSRAD    $0x10, Z3, Z3
+	VCVTDQ2PS Z3, Z3
+	JMP       tile4_next
+
+tile4_verb10:
+	VANDPS Z17, Z0, Z0
+	VANDPS Z17, Z1, Z1
+	VANDPS Z17, Z2, Z2
+	VANDPS Z17, Z3, Z3
+	JMP    tile4_next
+
+tile4_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile4_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, 64(R9)
+	JMP       tile4_next
+
+tile4_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, (R9)
+	VCVTPS2DQ Z2, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z3, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, 64(R9)
+	JMP       tile4_next
+
+tile4_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VSUBPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VSUBPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VSUBPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VSUBPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMINPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMINPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMINPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	VMINPS  Z1, Z16, Z1
+	VMINPS  Z2, Z16, Z2
+	VMINPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Z0
+	VPMULLD      tableAVX512_54<>+0(SB), Z0, Z3
+	VPBROADCASTW (R9), Z0
+	VPSRLVD      Z3, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPBROADCASTW 2(R9), Z1
+	VPSRLVD      Z3, Z1, Z1
+	VANDPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	VPBROADCASTW 4(R9), Z2
+	VPSRLVD      Z3, Z2, Z2
+	VANDPS       Z19, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VPBROADCASTW 6(R9), Z16
+	VPSRLVD      Z3, Z16, Z3
+	VANDPS       Z19, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	JMP          tile4_next
+
+tile4_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile4_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD213PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD213PS 64(R10), Z16, Z1
+	VMOVUPS      128(R9), Z16
+	VFNMADD213PS 128(R10), Z16, Z2
+	VMOVUPS      192(R9), Z16
+	VFNMADD213PS 192(R10), Z16, Z3
+	JMP          tile4_next
+
+tile4_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD213PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD213PS Z16, Z21, Z1
+	VMOVUPS      128(R9), Z21
+	VFNMADD213PS Z16, Z21, Z2
+	VMOVUPS      192(R9), Z21
+	VFNMADD213PS Z16, Z21, Z3
+	JMP          tile4_next
+
+tile4_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile4_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Z16, Z0
+	VFNMADD213PS 64(R9), Z16, Z1
+	VFNMADD213PS 128(R9), Z16, Z2
+	VFNMADD213PS 192(R9), Z16, Z3
+	JMP          tile4_next
+
+tile4_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD213PS Z21, Z16, Z0
+	VFNMADD213PS Z21, Z16, Z1
+	VFNMADD213PS Z21, Z16, Z2
+	VFNMADD213PS Z21, Z16, Z3
+	JMP          tile4_next
+
+tile4_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile4_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Z0, Z0
+	VDIVPS 64(R9), Z1, Z1
+	VDIVPS 128(R9), Z2, Z2
+	VDIVPS 192(R9), Z3, Z3
+	JMP    tile4_next
+
+tile4_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z16, Z0, Z0
+	VDIVPS  Z16, Z1, Z1
+	VDIVPS  Z16, Z2, Z2
+	VDIVPS  Z16, Z3, Z3
+	JMP     tile4_next
+
+tile4_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VDIVPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VDIVPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VDIVPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VDIVPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z0, Z16, Z0
+	VDIVPS  Z1, Z16, Z1
+	VDIVPS  Z2, Z16, Z2
+	VDIVPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb19:
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	VSQRTPS Z2, Z2
+	VSQRTPS Z3, Z3
+	JMP     tile4_next
+
+tile4_verb20:
+	VANDPS Z20, Z0, Z0
+	VANDPS Z20, Z1, Z1
+	VANDPS Z20, Z2, Z2
+	VANDPS Z20, Z3, Z3
+	JMP    tile4_next
+
+tile4_done:
+	ADDQ $0x00000040, SI
+	SUBQ $0x04, BX
+	JMP  tile4
+
+tile4_past:
+tile2:
+	CMPQ BX, $0x02
+	JL   tile2_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile2_step
+
+tile2_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile2_done
+
+tile2_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile2_verb0
+	CMPQ R9, $0x01
+	JE   tile2_verb1
+	CMPQ R9, $0x02
+	JE   tile2_verb2
+	CMPQ R9, $0x03
+	JE   tile2_verb3
+	CMPQ R9, $0x04
+	JE   tile2_verb4
+	CMPQ R9, $0x05
+	JE   tile2_verb5
+	CMPQ R9, $0x06
+	JE   tile2_verb6
+	CMPQ R9, $0x07
+	JE   tile2_verb7
+	CMPQ R9, $0x08
+	JE   tile2_verb8
+	CMPQ R9, $0x09
+	JE   tile2_verb9
+	CMPQ R9, $0x0a
+	JE   tile2_verb10
+	CMPQ R9, $0x0b
+	JE   tile2_verb11
+	CMPQ R9, $0x0c
+	JE   tile2_verb12
+	CMPQ R9, $0x0d
+	JE   tile2_verb13
+	CMPQ R9, $0x0e
+	JE   tile2_verb14
+	CMPQ R9, $0x0f
+	JE   tile2_verb15
+	CMPQ R9, $0x10
+	JE   tile2_verb16
+	CMPQ R9, $0x11
+	JE   tile2_verb17
+	CMPQ R9, $0x12
+	JE   tile2_verb18
+	CMPQ R9, $0x13
+	JE   tile2_verb19
+	CMPQ R9, $0x14
+	JE   tile2_verb20
+
+tile2_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z0
+	VMOVUPS 64(R9), Z1
+	JMP     tile2_next
+
+tile2_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z1
+	VMOVUPS Z1, Z0
+	VMOVUPS Z1, Z1
+	JMP     tile2_next
+
+tile2_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Z0, (R9)
+	VMOVUPS Z1, 64(R9)
+	JMP     tile2_next
+
+tile2_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Z0, Z0
+	VMULPS 64(R9), Z1, Z1
+	JMP    tile2_next
+
+tile2_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMULPS  Z16, Z0, Z0
+	VMULPS  Z16, Z1, Z1
+	JMP     tile2_next
+
+tile2_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile2_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD213PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD213PS 64(R10), Z16, Z1
+	JMP         tile2_next
+
+tile2_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD213PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD213PS Z16, Z21, Z1
+	JMP         tile2_next
+
+tile2_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Z16, Z0
+	VFMADD213PS 64(R9), Z16, Z1
+	JMP         tile2_next
+
+tile2_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD213PS Z21, Z16, Z0
+	VFMADD213PS Z21, Z16, Z1
+	JMP         tile2_next
+
+tile2_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Z0, Z0
+	VSUBPS 64(R9), Z1, Z1
+	JMP    tile2_next
+
+tile2_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z16, Z0, Z0
+	VSUBPS  Z16, Z1, Z1
+	JMP     tile2_next
+
+tile2_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Z0, Z0
+	VADDPS 64(R9), Z1, Z1
+	JMP    tile2_next
+
+tile2_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VADDPS  Z16, Z0, Z0
+	VADDPS  Z16, Z1, Z1
+	JMP     tile2_next
+
+tile2_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile2_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD231PS (R10), Z16, Z0
+	VMOVUPS     64(R9), Z16
+	VFMADD231PS 64(R10), Z16, Z1
+	JMP         tile2_next
+
+tile2_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD231PS Z16, Z21, Z0
+	VMOVUPS     64(R9), Z21
+	VFMADD231PS Z16, Z21, Z1
+	JMP         tile2_next
+
+tile2_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile2_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Z16, Z0
+	VFMADD231PS 64(R9), Z16, Z1
+	JMP         tile2_next
+
+tile2_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD231PS Z21, Z16, Z0
+	VFMADD231PS Z21, Z16, Z1
+	JMP         tile2_next
+
+tile2_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile2_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD231PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD231PS 64(R10), Z16, Z1
+	JMP          tile2_next
+
+tile2_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD231PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD231PS Z16, Z21, Z1
+	JMP          tile2_next
+
+tile2_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Z16, Z0
+	VFNMADD231PS 64(R9), Z16, Z1
+	JMP          tile2_next
+
+tile2_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD231PS Z21, Z16, Z0
+	VFNMADD231PS Z21, Z16, Z1
+	JMP          tile2_next
+
+tile2_verb8:
+	VXORPS  Z16, Z16, Z16
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile2_verb8_first
+	VMOVUPS (R9), Z16
+
+tile2_verb8_first:
+	VADDPS  Z0, Z16, Z16
+	CMPQ    BX, $0x02
+	JE      tile2_verb8_last
+	VADDPS  Z1, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile2_next
+
+tile2_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX512_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Z1, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_32<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_33<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_34<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_35<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile2_next
+
+tile2_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VPSRAD    $0x10, Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	VMOVUPS   (R9), Z1
+	VPSRAD    $0x10, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	JMP       tile2_next
+
+tile2_verb10:
+	VANDPS Z17, Z0, Z0
+	VANDPS Z17, Z1, Z1
+	JMP    tile2_next
+
+tile2_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile2_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, (R9)
+	JMP       tile2_next
+
+tile2_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z1, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, (R9)
+	JMP       tile2_next
+
+tile2_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VSUBPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VSUBPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMINPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	VMINPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Z0
+	VPMULLD      tableAVX512_54<>+0(SB), Z0, Z1
+	VPBROADCASTW (R9), Z0
+	VPSRLVD      Z1, Z0, Z0
+	VANDPS       Z19, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPBROADCASTW 2(R9), Z16
+	VPSRLVD      Z1, Z16, Z1
+	VANDPS       Z19, Z1, Z1
+	VCVTDQ2PS    Z1, Z1
+	JMP          tile2_next
+
+tile2_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile2_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD213PS (R10), Z16, Z0
+	VMOVUPS      64(R9), Z16
+	VFNMADD213PS 64(R10), Z16, Z1
+	JMP          tile2_next
+
+tile2_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD213PS Z16, Z21, Z0
+	VMOVUPS      64(R9), Z21
+	VFNMADD213PS Z16, Z21, Z1
+	JMP          tile2_next
+
+tile2_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile2_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Z16, Z0
+	VFNMADD213PS 64(R9), Z16, Z1
+	JMP          tile2_next
+
+tile2_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD213PS Z21, Z16, Z0
+	VFNMADD213PS Z21, Z16, Z1
+	JMP          tile2_next
+
+tile2_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile2_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Z0, Z0
+	VDIVPS 64(R9), Z1, Z1
+	JMP    tile2_next
+
+tile2_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z16, Z0, Z0
+	VDIVPS  Z16, Z1, Z1
+	JMP     tile2_next
+
+tile2_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VDIVPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VDIVPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z0, Z16, Z0
+	VDIVPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb19:
+	VSQRTPS Z0, Z0
+	VSQRTPS Z1, Z1
+	JMP     tile2_next
+
+tile2_verb20:
+	VANDPS Z20, Z0, Z0
+	VANDPS Z20, Z1, Z1
+	JMP    tile2_next
+
+tile2_done:
+	ADDQ $0x00000020, SI
+	SUBQ $0x02, BX
+	JMP  tile2
+
+tile2_past:
+tile1:
+	CMPQ BX, $0x01
+	JL   tile1_past
+	MOVQ 280(AX), DI
+	MOVQ 288(AX), R8
+	JMP  tile1_step
+
+tile1_next:
+	ADDQ $0x38, DI
+	DECQ R8
+	JZ   tile1_done
+
+tile1_step:
+	MOVQ (DI), R9
+	CMPQ R9, $0x00
+	JE   tile1_verb0
+	CMPQ R9, $0x01
+	JE   tile1_verb1
+	CMPQ R9, $0x02
+	JE   tile1_verb2
+	CMPQ R9, $0x03
+	JE   tile1_verb3
+	CMPQ R9, $0x04
+	JE   tile1_verb4
+	CMPQ R9, $0x05
+	JE   tile1_verb5
+	CMPQ R9, $0x06
+	JE   tile1_verb6
+	CMPQ R9, $0x07
+	JE   tile1_verb7
+	CMPQ R9, $0x08
+	JE   tile1_verb8
+	CMPQ R9, $0x09
+	JE   tile1_verb9
+	CMPQ R9, $0x0a
+	JE   tile1_verb10
+	CMPQ R9, $0x0b
+	JE   tile1_verb11
+	CMPQ R9, $0x0c
+	JE   tile1_verb12
+	CMPQ R9, $0x0d
+	JE   tile1_verb13
+	CMPQ R9, $0x0e
+	JE   tile1_verb14
+	CMPQ R9, $0x0f
+	JE   tile1_verb15
+	CMPQ R9, $0x10
+	JE   tile1_verb16
+	CMPQ R9, $0x11
+	JE   tile1_verb17
+	CMPQ R9, $0x12
+	JE   tile1_verb18
+	CMPQ R9, $0x13
+	JE   tile1_verb19
+	CMPQ R9, $0x14
+	JE   tile1_verb20
+
+tile1_verb0:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb0_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z0
+	JMP     tile1_next
+
+tile1_verb0_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z0
+	VMOVUPS Z0, Z0
+	JMP     tile1_next
+
+tile1_verb1:
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS Z0, (R9)
+	JMP     tile1_next
+
+tile1_verb2:
+	CMPQ   24(DI), $0x00
+	JE     tile1_verb2_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VMULPS (R9), Z0, Z0
+	JMP    tile1_next
+
+tile1_verb2_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMULPS  Z16, Z0, Z0
+	JMP     tile1_next
+
+tile1_verb3:
+	CMPQ        24(DI), $0x00
+	JE          tile1_verb3_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile1_verb3_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD213PS (R10), Z16, Z0
+	JMP         tile1_next
+
+tile1_verb3_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD213PS Z16, Z21, Z0
+	JMP         tile1_next
+
+tile1_verb3_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile1_verb3_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD213PS (R9), Z16, Z0
+	JMP         tile1_next
+
+tile1_verb3_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD213PS Z21, Z16, Z0
+	JMP         tile1_next
+
+tile1_verb4:
+	CMPQ   24(DI), $0x00
+	JE     tile1_verb4_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VSUBPS (R9), Z0, Z0
+	JMP    tile1_next
+
+tile1_verb4_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z16, Z0, Z0
+	JMP     tile1_next
+
+tile1_verb5:
+	CMPQ   24(DI), $0x00
+	JE     tile1_verb5_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VADDPS (R9), Z0, Z0
+	JMP    tile1_next
+
+tile1_verb5_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VADDPS  Z16, Z0, Z0
+	JMP     tile1_next
+
+tile1_verb6:
+	CMPQ        24(DI), $0x00
+	JE          tile1_verb6_repeated
+	MOVQ        8(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	CMPQ        48(DI), $0x00
+	JE          tile1_verb6_along_repeated
+	MOVQ        32(DI), R10
+	LEAQ        (CX)(R10*4), R10
+	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     (R9), Z16
+	VFMADD231PS (R10), Z16, Z0
+	JMP         tile1_next
+
+tile1_verb6_along_repeated:
+	MOVQ        32(DI), R10
+	VMOVUPS     (CX)(R10*4), Z16
+	VMOVUPS     (R9), Z21
+	VFMADD231PS Z16, Z21, Z0
+	JMP         tile1_next
+
+tile1_verb6_repeated:
+	MOVQ        8(DI), R9
+	VMOVUPS     (CX)(R9*4), Z16
+	CMPQ        48(DI), $0x00
+	JE          tile1_verb6_same_repeated
+	MOVQ        32(DI), R9
+	LEAQ        (CX)(R9*4), R9
+	LEAQ        (R9)(SI*4), R9
+	VFMADD231PS (R9), Z16, Z0
+	JMP         tile1_next
+
+tile1_verb6_same_repeated:
+	MOVQ        32(DI), R9
+	VMOVUPS     (CX)(R9*4), Z21
+	VFMADD231PS Z21, Z16, Z0
+	JMP         tile1_next
+
+tile1_verb7:
+	CMPQ         24(DI), $0x00
+	JE           tile1_verb7_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile1_verb7_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD231PS (R10), Z16, Z0
+	JMP          tile1_next
+
+tile1_verb7_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD231PS Z16, Z21, Z0
+	JMP          tile1_next
+
+tile1_verb7_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile1_verb7_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD231PS (R9), Z16, Z0
+	JMP          tile1_next
+
+tile1_verb7_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD231PS Z21, Z16, Z0
+	JMP          tile1_next
+
+tile1_verb8:
+	VXORPS  Z16, Z16, Z16
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	TESTQ   SI, SI
+	JZ      tile1_verb8_first
+	VMOVUPS (R9), Z16
+
+tile1_verb8_first:
+	CMPQ    BX, $0x01
+	JE      tile1_verb8_last
+	VADDPS  Z0, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile1_next
+
+tile1_verb8_last:
+	MOVQ    32(AX), R10
+	NEGQ    R10
+	ANDQ    $0x0f, R10
+	LEAQ    tableAVX512_30<>+0(SB), R11
+	LEAQ    (R11)(R10*4), R11
+	VANDPS  (R11), Z0, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_32<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_33<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_34<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS tableAVX512_35<>+0(SB), Z21
+	VPERMPS Z16, Z21, Z21
+	VADDPS  Z21, Z16, Z16
+	VMOVUPS Z16, (R9)
+	JMP     tile1_next
+
+tile1_verb9:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VMOVUPS   (R9), Z0
+	VPSLLD    $0x10, Z0, Z0
+	VPSRAD    $0x10, Z0, Z0
+	VCVTDQ2PS Z0, Z0
+	JMP       tile1_next
+
+tile1_verb10:
+	VANDPS Z17, Z0, Z0
+	JMP    tile1_next
+
+tile1_verb11:
+	CMPB      304(AX), $0x00
+	JE        tile1_verb11_cached
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z0, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVNTPS  Z16, (R9)
+	JMP       tile1_next
+
+tile1_verb11_cached:
+	MOVQ      8(DI), R9
+	LEAQ      (CX)(R9*4), R9
+	IMUL3Q    $0x04, SI, R10
+	SHRQ      $0x01, R10
+	ADDQ      R10, R9
+	VCVTPS2DQ Z0, Z16
+	VANDPS    Z18, Z16, Z16
+	VCVTPS2DQ Z0, Z21
+	VPSLLD    $0x10, Z21, Z21
+	VORPS     Z16, Z21, Z16
+	VMOVUPS   Z16, (R9)
+	JMP       tile1_next
+
+tile1_verb12:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb12_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VSUBPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb12_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VSUBPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb13:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb13_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb13_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb14:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb14_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb15:
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	IMUL3Q       $0x04, SI, R10
+	SHRQ         $0x05, R10
+	ADDQ         R10, R9
+	VPBROADCASTD 24(DI), Z0
+	VPMULLD      tableAVX512_54<>+0(SB), Z0, Z0
+	VPBROADCASTW (R9), Z16
+	VPSRLVD      Z0, Z16, Z0
+	VANDPS       Z19, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	JMP          tile1_next
+
+tile1_verb16:
+	CMPQ         24(DI), $0x00
+	JE           tile1_verb16_repeated
+	MOVQ         8(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	CMPQ         48(DI), $0x00
+	JE           tile1_verb16_along_repeated
+	MOVQ         32(DI), R10
+	LEAQ         (CX)(R10*4), R10
+	LEAQ         (R10)(SI*4), R10
+	VMOVUPS      (R9), Z16
+	VFNMADD213PS (R10), Z16, Z0
+	JMP          tile1_next
+
+tile1_verb16_along_repeated:
+	MOVQ         32(DI), R10
+	VMOVUPS      (CX)(R10*4), Z16
+	VMOVUPS      (R9), Z21
+	VFNMADD213PS Z16, Z21, Z0
+	JMP          tile1_next
+
+tile1_verb16_repeated:
+	MOVQ         8(DI), R9
+	VMOVUPS      (CX)(R9*4), Z16
+	CMPQ         48(DI), $0x00
+	JE           tile1_verb16_same_repeated
+	MOVQ         32(DI), R9
+	LEAQ         (CX)(R9*4), R9
+	LEAQ         (R9)(SI*4), R9
+	VFNMADD213PS (R9), Z16, Z0
+	JMP          tile1_next
+
+tile1_verb16_same_repeated:
+	MOVQ         32(DI), R9
+	VMOVUPS      (CX)(R9*4), Z21
+	VFNMADD213PS Z21, Z16, Z0
+	JMP          tile1_next
+
+tile1_verb17:
+	CMPQ   24(DI), $0x00
+	JE     tile1_verb17_repeated
+	MOVQ   8(DI), R9
+	LEAQ   (CX)(R9*4), R9
+	LEAQ   (R9)(SI*4), R9
+	VDIVPS (R9), Z0, Z0
+	JMP    tile1_next
+
+tile1_verb17_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z16, Z0, Z0
+	JMP     tile1_next
+
+tile1_verb18:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb18_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VDIVPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb18_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VDIVPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb19:
+	VSQRTPS Z0, Z0
+	JMP     tile1_next
+
+tile1_verb20:
+	VANDPS Z20, Z0, Z0
+	JMP    tile1_next
+
+tile1_done:
+	ADDQ $0x00000010, SI
+	SUBQ $0x01, BX
+	JMP  tile1
+
+tile1_past:
+	MOVQ 280(AX), BX
+	MOVQ 288(AX), SI
+
+down:
+	MOVQ 16(BX), DI
+	ADDQ DI, 8(BX)
+	MOVQ 40(BX), DI
+	ADDQ DI, 32(BX)
+	ADDQ $0x38, BX
+	DECQ SI
+	JNZ  down
+	DECQ DX
 	JNZ  row
 	VZEROUPPER
 	RET
 
 constants:
-	VMOVUPS tableAVX512_55<>+0(SB), Z1
+	VMOVUPS tableAVX512_52<>+0(SB), Z17
+	VMOVUPS tableAVX512_53<>+0(SB), Z18
+	VMOVUPS tableAVX512_51<>+0(SB), Z19
+	VMOVUPS tableAVX512_55<>+0(SB), Z20
 	JMP     body
 
-DATA tableAVX512_55<>+0(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+8(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+16(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+24(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+32(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+40(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+48(SB)/8, $0x0000ffff0000ffff
-DATA tableAVX512_55<>+56(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_52<>+0(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+8(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+16(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+24(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+32(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+40(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+48(SB)/8, $0x7fffffff7fffffff
+DATA tableAVX512_52<>+56(SB)/8, $0x7fffffff7fffffff
+GLOBL tableAVX512_52<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_53<>+0(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+8(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+16(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+24(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+32(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+40(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+48(SB)/8, $0x0000ffff0000ffff
+DATA tableAVX512_53<>+56(SB)/8, $0x0000ffff0000ffff
+GLOBL tableAVX512_53<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_54<>+0(SB)/8, $0x0000000100000000
+DATA tableAVX512_54<>+8(SB)/8, $0x0000000300000002
+DATA tableAVX512_54<>+16(SB)/8, $0x0000000500000004
+DATA tableAVX512_54<>+24(SB)/8, $0x0000000700000006
+DATA tableAVX512_54<>+32(SB)/8, $0x0000000900000008
+DATA tableAVX512_54<>+40(SB)/8, $0x0000000b0000000a
+DATA tableAVX512_54<>+48(SB)/8, $0x0000000d0000000c
+DATA tableAVX512_54<>+56(SB)/8, $0x0000000f0000000e
+GLOBL tableAVX512_54<>(SB), RODATA|NOPTR, $64
+
+DATA tableAVX512_55<>+0(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+8(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+16(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+24(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+32(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+40(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+48(SB)/8, $0x7f8000007f800000
+DATA tableAVX512_55<>+56(SB)/8, $0x7f8000007f800000
 GLOBL tableAVX512_55<>(SB), RODATA|NOPTR, $64
 
-// func widenAVX512(c *Call)
+// func colSumAVX512(c *Call)
 // Requires: AVX, AVX512F
-TEXT ·widenAVX512(SB), NOSPLIT, $32-8
+TEXT ·colSumAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
 	JMP  constants
 
 body:
-	MOVQ 40(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, (SP)
-	MOVQ 64(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 8(SP)
-	MOVQ 88(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 16(SP)
-	MOVQ 112(AX), DX
-	LEAQ (CX)(DX*4), DX
-	MOVQ DX, 24(SP)
-	MOVQ 24(AX), CX
+	MOVQ 72(AX), DX
+	SHLQ $0x02, DX
+	MOVQ 32(AX), BX
+	ADDQ $0x0f, BX
+	SHRQ $0x04, BX
+	XORQ SI, SI
 
-row:
-	MOVQ (SP), DX
-	MOVQ 48(AX), BX
-	SHLQ $0x02, BX
-	ADDQ BX, (SP)
-	MOVQ 8(SP), BX
-	MOVQ 72(AX), SI
-	SHLQ $0x02, SI
-	ADDQ SI, 8(SP)
-	MOVQ 16(SP), SI
-	MOVQ 96(AX), DI
-	SHLQ $0x02, DI
-	ADDQ DI, 16(SP)
-	MOVQ 24(SP), DI
-	MOVQ 120(AX), R8
-	SHLQ $0x02, R8
-	ADDQ R8, 24(SP)
-	MOVQ 32(AX), R8
-	ADDQ $0x0f, R8
-	SHRQ $0x04, R8
+tile16:
+	CMPQ    BX, $0x10
+	JL      tile16_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	VMOVUPS 384(DI), Z6
+	VMOVUPS 448(DI), Z7
+	VMOVUPS 512(DI), Z8
+	VMOVUPS 576(DI), Z9
+	VMOVUPS 640(DI), Z10
+	VMOVUPS 704(DI), Z11
+	VMOVUPS 768(DI), Z12
+	VMOVUPS 832(DI), Z13
+	VMOVUPS 896(DI), Z14
+	VMOVUPS 960(DI), Z15
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
 
-groups:
-	VMOVUPS     (BX), Z0
-	VMOVUPS     (DI), Z1
-	VPSLLD      $0x10, Z0, Z0
-	VPSRAD      $0x10, Z0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VFMADD231PS (SI), Z0, Z1
-	VMOVUPS     Z1, (DX)
-	ADDQ        $0x40, DX
-	ADDQ        $0x40, SI
-	ADDQ        $0x40, DI
-	DECQ        R8
-	JZ          done
-	VMOVUPS     (BX), Z0
-	VMOVUPS     (DI), Z1
-	VPSRAD      $0x10, Z0, Z0
-	VCVTDQ2PS   Z0, Z0
-	VFMADD231PS (SI), Z0, Z1
-	VMOVUPS     Z1, (DX)
-	ADDQ        $0x40, DX
-	ADDQ        $0x40, BX
-	ADDQ        $0x40, SI
-	ADDQ        $0x40, DI
-	DECQ        R8
-	JNZ         groups
+tile16_row:
+	VADDPS  (DI), Z0, Z0
+	VADDPS  64(DI), Z1, Z1
+	VADDPS  128(DI), Z2, Z2
+	VADDPS  192(DI), Z3, Z3
+	VADDPS  256(DI), Z4, Z4
+	VADDPS  320(DI), Z5, Z5
+	VADDPS  384(DI), Z6, Z6
+	VADDPS  448(DI), Z7, Z7
+	VADDPS  512(DI), Z8, Z8
+	VADDPS  576(DI), Z9, Z9
+	VADDPS  640(DI), Z10, Z10
+	VADDPS  704(DI), Z11, Z11
+	VADDPS  768(DI), Z12, Z12
+	VADDPS  832(DI), Z13, Z13
+	VADDPS  896(DI), Z14, Z14
+	VADDPS  960(DI), Z15, Z15
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile16_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	VMOVUPS Z8, 512(DI)
+	VMOVUPS Z9, 576(DI)
+	VMOVUPS Z10, 640(DI)
+	VMOVUPS Z11, 704(DI)
+	VMOVUPS Z12, 768(DI)
+	VMOVUPS Z13, 832(DI)
+	VMOVUPS Z14, 896(DI)
+	VMOVUPS Z15, 960(DI)
+	ADDQ    $0x00000100, SI
+	SUBQ    $0x10, BX
+	JMP     tile16
 
-done:
-	DECQ CX
-	JNZ  row
+tile16_past:
+tile8:
+	CMPQ    BX, $0x08
+	JL      tile8_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	VMOVUPS 256(DI), Z4
+	VMOVUPS 320(DI), Z5
+	VMOVUPS 384(DI), Z6
+	VMOVUPS 448(DI), Z7
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile8_row:
+	VADDPS  (DI), Z0, Z0
+	VADDPS  64(DI), Z1, Z1
+	VADDPS  128(DI), Z2, Z2
+	VADDPS  192(DI), Z3, Z3
+	VADDPS  256(DI), Z4, Z4
+	VADDPS  320(DI), Z5, Z5
+	VADDPS  384(DI), Z6, Z6
+	VADDPS  448(DI), Z7, Z7
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile8_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	VMOVUPS Z4, 256(DI)
+	VMOVUPS Z5, 320(DI)
+	VMOVUPS Z6, 384(DI)
+	VMOVUPS Z7, 448(DI)
+	ADDQ    $0x00000080, SI
+	SUBQ    $0x08, BX
+	JMP     tile8
+
+tile8_past:
+tile4:
+	CMPQ    BX, $0x04
+	JL      tile4_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	VMOVUPS 128(DI), Z2
+	VMOVUPS 192(DI), Z3
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile4_row:
+	VADDPS  (DI), Z0, Z0
+	VADDPS  64(DI), Z1, Z1
+	VADDPS  128(DI), Z2, Z2
+	VADDPS  192(DI), Z3, Z3
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile4_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	VMOVUPS Z2, 128(DI)
+	VMOVUPS Z3, 192(DI)
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x04, BX
+	JMP     tile4
+
+tile4_past:
+tile2:
+	CMPQ    BX, $0x02
+	JL      tile2_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Z0
+	VMOVUPS 64(DI), Z1
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile2_row:
+	VADDPS  (DI), Z0, Z0
+	VADDPS  64(DI), Z1, Z1
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile2_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Z0, (DI)
+	VMOVUPS Z1, 64(DI)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x02, BX
+	JMP     tile2
+
+tile2_past:
+tile1:
+	CMPQ    BX, $0x01
+	JL      tile1_past
+	MOVQ    112(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS (DI), Z0
+	MOVQ    64(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	MOVQ    24(AX), R8
+
+tile1_row:
+	VADDPS  (DI), Z0, Z0
+	ADDQ    DX, DI
+	DECQ    R8
+	JNZ     tile1_row
+	MOVQ    40(AX), DI
+	LEAQ    (CX)(DI*4), DI
+	LEAQ    (DI)(SI*4), DI
+	VMOVUPS Z0, (DI)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x01, BX
+	JMP     tile1
+
+tile1_past:
 	VZEROUPPER
 	RET
 
 constants:
 	JMP body
+
+// func narrowTAVX512(c *Call)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·narrowTAVX512(SB), NOSPLIT, $0-8
+	MOVQ c+0(FP), AX
+	MOVQ (AX), CX
+	JMP  constants
+
+body:
+	MOVQ   64(AX), DX
+	LEAQ   (CX)(DX*4), DX
+	MOVQ   88(AX), BX
+	LEAQ   (CX)(BX*4), BX
+	MOVQ   40(AX), SI
+	LEAQ   (CX)(SI*4), SI
+	MOVQ   24(AX), CX
+	MOVQ   72(AX), DI
+	SHLQ   $0x02, DI
+	MOVQ   48(AX), R8
+	SHLQ   $0x02, R8
+	IMUL3Q $0x10, DI, R9
+
+rows:
+	MOVQ   32(AX), R12
+	ADDQ   $0x0f, R12
+	SHRQ   $0x04, R12
+	MOVQ   DX, R10
+	MOVQ   SI, R11
+	IMUL3Q $0x01, R12, R12
+
+square:
+	MOVQ       R10, R13
+	VMOVUPS    (R13), Z0
+	VMOVUPS    (R13)(R9*1), Z1
+	VMULPS     (BX), Z0, Z0
+	VMULPS     1024(BX), Z1, Z1
+	VCVTPS2DQ  Z0, Z0
+	VANDPS     Z2, Z0, Z0
+	VCVTPS2DQ  Z1, Z1
+	VPSLLD     $0x10, Z1, Z1
+	VORPS      Z0, Z1, Z0
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z1
+	VMOVUPS    (R13)(R9*1), Z3
+	VMULPS     64(BX), Z1, Z1
+	VMULPS     1088(BX), Z3, Z3
+	VCVTPS2DQ  Z1, Z1
+	VANDPS     Z2, Z1, Z1
+	VCVTPS2DQ  Z3, Z3
+	VPSLLD     $0x10, Z3, Z3
+	VORPS      Z1, Z3, Z1
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z3
+	VMOVUPS    (R13)(R9*1), Z4
+	VMULPS     128(BX), Z3, Z3
+	VMULPS     1152(BX), Z4, Z4
+	VCVTPS2DQ  Z3, Z3
+	VANDPS     Z2, Z3, Z3
+	VCVTPS2DQ  Z4, Z4
+	VPSLLD     $0x10, Z4, Z4
+	VORPS      Z3, Z4, Z3
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z4
+	VMOVUPS    (R13)(R9*1), Z5
+	VMULPS     192(BX), Z4, Z4
+	VMULPS     1216(BX), Z5, Z5
+	VCVTPS2DQ  Z4, Z4
+	VANDPS     Z2, Z4, Z4
+	VCVTPS2DQ  Z5, Z5
+	VPSLLD     $0x10, Z5, Z5
+	VORPS      Z4, Z5, Z4
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z5
+	VMOVUPS    (R13)(R9*1), Z6
+	VMULPS     256(BX), Z5, Z5
+	VMULPS     1280(BX), Z6, Z6
+	VCVTPS2DQ  Z5, Z5
+	VANDPS     Z2, Z5, Z5
+	VCVTPS2DQ  Z6, Z6
+	VPSLLD     $0x10, Z6, Z6
+	VORPS      Z5, Z6, Z5
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z6
+	VMOVUPS    (R13)(R9*1), Z7
+	VMULPS     320(BX), Z6, Z6
+	VMULPS     1344(BX), Z7, Z7
+	VCVTPS2DQ  Z6, Z6
+	VANDPS     Z2, Z6, Z6
+	VCVTPS2DQ  Z7, Z7
+	VPSLLD     $0x10, Z7, Z7
+	VORPS      Z6, Z7, Z6
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z7
+	VMOVUPS    (R13)(R9*1), Z8
+	VMULPS     384(BX), Z7, Z7
+	VMULPS     1408(BX), Z8, Z8
+	VCVTPS2DQ  Z7, Z7
+	VANDPS     Z2, Z7, Z7
+	VCVTPS2DQ  Z8, Z8
+	VPSLLD     $0x10, Z8, Z8
+	VORPS      Z7, Z8, Z7
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z8
+	VMOVUPS    (R13)(R9*1), Z9
+	VMULPS     448(BX), Z8, Z8
+	VMULPS     1472(BX), Z9, Z9
+	VCVTPS2DQ  Z8, Z8
+	VANDPS     Z2, Z8, Z8
+	VCVTPS2DQ  Z9, Z9
+	VPSLLD     $0x10, Z9, Z9
+	VORPS      Z8, Z9, Z8
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z9
+	VMOVUPS    (R13)(R9*1), Z10
+	VMULPS     512(BX), Z9, Z9
+	VMULPS     1536(BX), Z10, Z10
+	VCVTPS2DQ  Z9, Z9
+	VANDPS     Z2, Z9, Z9
+	VCVTPS2DQ  Z10, Z10
+	VPSLLD     $0x10, Z10, Z10
+	VORPS      Z9, Z10, Z9
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z10
+	VMOVUPS    (R13)(R9*1), Z11
+	VMULPS     576(BX), Z10, Z10
+	VMULPS     1600(BX), Z11, Z11
+	VCVTPS2DQ  Z10, Z10
+	VANDPS     Z2, Z10, Z10
+	VCVTPS2DQ  Z11, Z11
+	VPSLLD     $0x10, Z11, Z11
+	VORPS      Z10, Z11, Z10
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z11
+	VMOVUPS    (R13)(R9*1), Z12
+	VMULPS     640(BX), Z11, Z11
+	VMULPS     1664(BX), Z12, Z12
+	VCVTPS2DQ  Z11, Z11
+	VANDPS     Z2, Z11, Z11
+	VCVTPS2DQ  Z12, Z12
+	VPSLLD     $0x10, Z12, Z12
+	VORPS      Z11, Z12, Z11
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z12
+	VMOVUPS    (R13)(R9*1), Z13
+	VMULPS     704(BX), Z12, Z12
+	VMULPS     1728(BX), Z13, Z13
+	VCVTPS2DQ  Z12, Z12
+	VANDPS     Z2, Z12, Z12
+	VCVTPS2DQ  Z13, Z13
+	VPSLLD     $0x10, Z13, Z13
+	VORPS      Z12, Z13, Z12
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z13
+	VMOVUPS    (R13)(R9*1), Z14
+	VMULPS     768(BX), Z13, Z13
+	VMULPS     1792(BX), Z14, Z14
+	VCVTPS2DQ  Z13, Z13
+	VANDPS     Z2, Z13, Z13
+	VCVTPS2DQ  Z14, Z14
+	VPSLLD     $0x10, Z14, Z14
+	VORPS      Z13, Z14, Z13
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z14
+	VMOVUPS    (R13)(R9*1), Z15
+	VMULPS     832(BX), Z14, Z14
+	VMULPS     1856(BX), Z15, Z15
+	VCVTPS2DQ  Z14, Z14
+	VANDPS     Z2, Z14, Z14
+	VCVTPS2DQ  Z15, Z15
+	VPSLLD     $0x10, Z15, Z15
+	VORPS      Z14, Z15, Z14
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z15
+	VMOVUPS    (R13)(R9*1), Z16
+	VMULPS     896(BX), Z15, Z15
+	VMULPS     1920(BX), Z16, Z16
+	VCVTPS2DQ  Z15, Z15
+	VANDPS     Z2, Z15, Z15
+	VCVTPS2DQ  Z16, Z16
+	VPSLLD     $0x10, Z16, Z16
+	VORPS      Z15, Z16, Z15
+	ADDQ       DI, R13
+	VMOVUPS    (R13), Z16
+	VMOVUPS    (R13)(R9*1), Z17
+	VMULPS     960(BX), Z16, Z16
+	VMULPS     1984(BX), Z17, Z17
+	VCVTPS2DQ  Z16, Z16
+	VANDPS     Z2, Z16, Z16
+	VCVTPS2DQ  Z17, Z17
+	VPSLLD     $0x10, Z17, Z17
+	VORPS      Z16, Z17, Z16
+	ADDQ       DI, R13
+	VUNPCKLPS  Z1, Z0, Z17
+	VUNPCKHPS  Z1, Z0, Z0
+	VUNPCKLPS  Z4, Z3, Z1
+	VUNPCKHPS  Z4, Z3, Z3
+	VUNPCKLPS  Z6, Z5, Z4
+	VUNPCKHPS  Z6, Z5, Z5
+	VUNPCKLPS  Z8, Z7, Z6
+	VUNPCKHPS  Z8, Z7, Z7
+	VUNPCKLPS  Z10, Z9, Z8
+	VUNPCKHPS  Z10, Z9, Z9
+	VUNPCKLPS  Z12, Z11, Z10
+	VUNPCKHPS  Z12, Z11, Z11
+	VUNPCKLPS  Z14, Z13, Z12
+	VUNPCKHPS  Z14, Z13, Z13
+	VUNPCKLPS  Z16, Z15, Z14
+	VUNPCKHPS  Z16, Z15, Z15
+	VUNPCKLPD  Z1, Z17, Z16
+	VUNPCKHPD  Z1, Z17, Z1
+	VUNPCKLPD  Z3, Z0, Z17
+	VUNPCKHPD  Z3, Z0, Z0
+	VUNPCKLPD  Z6, Z4, Z3
+	VUNPCKHPD  Z6, Z4, Z4
+	VUNPCKLPD  Z7, Z5, Z6
+	VUNPCKHPD  Z7, Z5, Z5
+	VUNPCKLPD  Z10, Z8, Z7
+	VUNPCKHPD  Z10, Z8, Z8
+	VUNPCKLPD  Z11, Z9, Z10
+	VUNPCKHPD  Z11, Z9, Z9
+	VUNPCKLPD  Z14, Z12, Z11
+	VUNPCKHPD  Z14, Z12, Z12
+	VUNPCKLPD  Z15, Z13, Z14
+	VUNPCKHPD  Z15, Z13, Z13
+	VSHUFF32X4 $0x88, Z3, Z16, Z15
+	VSHUFF32X4 $0xdd, Z3, Z16, Z3
+	VSHUFF32X4 $0x88, Z4, Z1, Z16
+	VSHUFF32X4 $0xdd, Z4, Z1, Z1
+	VSHUFF32X4 $0x88, Z6, Z17, Z4
+	VSHUFF32X4 $0xdd, Z6, Z17, Z6
+	VSHUFF32X4 $0x88, Z5, Z0, Z17
+	VSHUFF32X4 $0xdd, Z5, Z0, Z0
+	VSHUFF32X4 $0x88, Z11, Z7, Z5
+	VSHUFF32X4 $0xdd, Z11, Z7, Z7
+	VSHUFF32X4 $0x88, Z12, Z8, Z11
+	VSHUFF32X4 $0xdd, Z12, Z8, Z8
+	VSHUFF32X4 $0x88, Z14, Z10, Z12
+	VSHUFF32X4 $0xdd, Z14, Z10, Z10
+	VSHUFF32X4 $0x88, Z13, Z9, Z14
+	VSHUFF32X4 $0xdd, Z13, Z9, Z9
+	VSHUFF32X4 $0x88, Z5, Z15, Z13
+	VSHUFF32X4 $0xdd, Z5, Z15, Z5
+	VSHUFF32X4 $0x88, Z11, Z16, Z15
+	VSHUFF32X4 $0xdd, Z11, Z16, Z11
+	VSHUFF32X4 $0x88, Z12, Z4, Z16
+	VSHUFF32X4 $0xdd, Z12, Z4, Z4
+	VSHUFF32X4 $0x88, Z14, Z17, Z12
+	VSHUFF32X4 $0xdd, Z14, Z17, Z14
+	VSHUFF32X4 $0x88, Z7, Z3, Z17
+	VSHUFF32X4 $0xdd, Z7, Z3, Z3
+	VSHUFF32X4 $0x88, Z8, Z1, Z7
+	VSHUFF32X4 $0xdd, Z8, Z1, Z1
+	VSHUFF32X4 $0x88, Z10, Z6, Z8
+	VSHUFF32X4 $0xdd, Z10, Z6, Z6
+	VSHUFF32X4 $0x88, Z9, Z0, Z10
+	VSHUFF32X4 $0xdd, Z9, Z0, Z0
+	CMPB       304(AX), $0x00
+	JE         part0_cached
+	VMOVNTPS   Z13, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z15, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z16, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z12, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z17, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z7, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z8, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z10, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z5, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z11, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z4, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z14, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z3, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z1, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z6, (R11)
+	ADDQ       R8, R11
+	VMOVNTPS   Z0, (R11)
+	ADDQ       R8, R11
+	JMP        part0
+
+part0_cached:
+	VMOVUPS Z13, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z15, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z16, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z12, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z17, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z7, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z8, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z10, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z5, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z11, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z4, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z14, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z3, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z1, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z6, (R11)
+	ADDQ    R8, R11
+	VMOVUPS Z0, (R11)
+	ADDQ    R8, R11
+
+part0:
+	ADDQ $0x40, R10
+	DECQ R12
+	JNZ  square
+	LEAQ (DX)(R9*2), DX
+	ADDQ $0x00000800, BX
+	ADDQ $0x40, SI
+	SUBQ $0x20, CX
+	JG   rows
+	VZEROUPPER
+	RET
+
+constants:
+	VMOVUPS tableAVX512_53<>+0(SB), Z2
+	JMP     body
 
 // func listAVX512(c *Call)
 // Requires: AVX, AVX512DQ, AVX512F, POPCNT
@@ -6824,7 +12370,7 @@ body:
 	MOVQ    192(AX), DX
 	MOVQ    216(AX), BX
 	MOVQ    144(AX), SI
-	VMOVUPS tableAVX512_32<>+0(SB), Z0
+	VMOVUPS tableAVX512_54<>+0(SB), Z0
 	XORQ    DI, DI
 	MOVQ    24(AX), R8
 
@@ -6932,7 +12478,7 @@ DATA tableAVX512_58<>+56(SB)/8, $0x0000001000000010
 GLOBL tableAVX512_58<>(SB), RODATA|NOPTR, $64
 
 // func sparseAVX512(c *Call)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·sparseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -6945,431 +12491,587 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), CX
-	MOVQ 168(AX), DI
-	MOVQ 192(AX), R8
-	MOVQ 216(AX), R9
-	MOVQ 240(AX), R10
-	XORQ R11, R11
-	MOVQ 32(AX), AX
-	ADDQ $0x0f, AX
-	SHRQ $0x04, AX
-	CMPQ AX, $0x08
+	MOVQ 24(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ 192(AX), R9
+	MOVQ 216(AX), R10
+	MOVQ 240(AX), R11
+	XORQ R12, R12
+	MOVQ 32(AX), R13
+	ADDQ $0x0f, R13
+	SHRQ $0x04, R13
+	CMPQ R13, $0x08
 	JNE  of8_not
 
 of8_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of8_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of8_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of8_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of8_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of8_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of8_next
 
 of8_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	CMPQ    R12, R14
 	JE      of8_store
 
 of8_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z8
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z8
 	VPSRAD       $0x10, Z8, Z8
 	VCVTDQ2PS    Z8, Z8
-	VFMADD231PS  (AX), Z8, Z0
-	VFMADD231PS  64(AX), Z8, Z1
-	VFMADD231PS  128(AX), Z8, Z2
-	VFMADD231PS  192(AX), Z8, Z3
-	VFMADD231PS  256(AX), Z8, Z4
-	VFMADD231PS  320(AX), Z8, Z5
-	VFMADD231PS  384(AX), Z8, Z6
-	VFMADD231PS  448(AX), Z8, Z7
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z8, Z0
+	VFMADD231PS  64(R13), Z8, Z1
+	VFMADD231PS  128(R13), Z8, Z2
+	VFMADD231PS  192(R13), Z8, Z3
+	VFMADD231PS  256(R13), Z8, Z4
+	VFMADD231PS  320(R13), Z8, Z5
+	VFMADD231PS  384(R13), Z8, Z6
+	VFMADD231PS  448(R13), Z8, Z7
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of8_term
 
 of8_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
 
 of8_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of8_row
 	JMP  done
 
 of8_not:
-	CMPQ AX, $0x07
+	CMPQ R13, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of7_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of7_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of7_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of7_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of7_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of7_next
 
 of7_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	CMPQ    R12, R14
 	JE      of7_store
 
 of7_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z7
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z7
 	VPSRAD       $0x10, Z7, Z7
 	VCVTDQ2PS    Z7, Z7
-	VFMADD231PS  (AX), Z7, Z0
-	VFMADD231PS  64(AX), Z7, Z1
-	VFMADD231PS  128(AX), Z7, Z2
-	VFMADD231PS  192(AX), Z7, Z3
-	VFMADD231PS  256(AX), Z7, Z4
-	VFMADD231PS  320(AX), Z7, Z5
-	VFMADD231PS  384(AX), Z7, Z6
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z7, Z0
+	VFMADD231PS  64(R13), Z7, Z1
+	VFMADD231PS  128(R13), Z7, Z2
+	VFMADD231PS  192(R13), Z7, Z3
+	VFMADD231PS  256(R13), Z7, Z4
+	VFMADD231PS  320(R13), Z7, Z5
+	VFMADD231PS  384(R13), Z7, Z6
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of7_term
 
 of7_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
 
 of7_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of7_row
 	JMP  done
 
 of7_not:
-	CMPQ AX, $0x06
+	CMPQ R13, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of6_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of6_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of6_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of6_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of6_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of6_next
 
 of6_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	CMPQ    R12, R14
 	JE      of6_store
 
 of6_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z6
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z6
 	VPSRAD       $0x10, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
-	VFMADD231PS  (AX), Z6, Z0
-	VFMADD231PS  64(AX), Z6, Z1
-	VFMADD231PS  128(AX), Z6, Z2
-	VFMADD231PS  192(AX), Z6, Z3
-	VFMADD231PS  256(AX), Z6, Z4
-	VFMADD231PS  320(AX), Z6, Z5
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z6, Z0
+	VFMADD231PS  64(R13), Z6, Z1
+	VFMADD231PS  128(R13), Z6, Z2
+	VFMADD231PS  192(R13), Z6, Z3
+	VFMADD231PS  256(R13), Z6, Z4
+	VFMADD231PS  320(R13), Z6, Z5
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of6_term
 
 of6_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
 
 of6_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of6_row
 	JMP  done
 
 of6_not:
-	CMPQ AX, $0x05
+	CMPQ R13, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of5_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of5_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of5_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of5_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of5_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of5_next
 
 of5_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	CMPQ    R12, R14
 	JE      of5_store
 
 of5_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z5
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z5
 	VPSRAD       $0x10, Z5, Z5
 	VCVTDQ2PS    Z5, Z5
-	VFMADD231PS  (AX), Z5, Z0
-	VFMADD231PS  64(AX), Z5, Z1
-	VFMADD231PS  128(AX), Z5, Z2
-	VFMADD231PS  192(AX), Z5, Z3
-	VFMADD231PS  256(AX), Z5, Z4
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z5, Z0
+	VFMADD231PS  64(R13), Z5, Z1
+	VFMADD231PS  128(R13), Z5, Z2
+	VFMADD231PS  192(R13), Z5, Z3
+	VFMADD231PS  256(R13), Z5, Z4
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of5_term
 
 of5_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
 
 of5_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of5_row
 	JMP  done
 
 of5_not:
-	CMPQ AX, $0x04
+	CMPQ R13, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of4_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of4_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of4_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of4_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of4_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of4_next
 
 of4_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	CMPQ    R12, R14
 	JE      of4_store
 
 of4_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z4
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z4
 	VPSRAD       $0x10, Z4, Z4
 	VCVTDQ2PS    Z4, Z4
-	VFMADD231PS  (AX), Z4, Z0
-	VFMADD231PS  64(AX), Z4, Z1
-	VFMADD231PS  128(AX), Z4, Z2
-	VFMADD231PS  192(AX), Z4, Z3
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z4, Z0
+	VFMADD231PS  64(R13), Z4, Z1
+	VFMADD231PS  128(R13), Z4, Z2
+	VFMADD231PS  192(R13), Z4, Z3
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of4_term
 
 of4_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
 
 of4_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of4_row
 	JMP  done
 
 of4_not:
-	CMPQ AX, $0x03
+	CMPQ R13, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of3_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of3_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of3_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of3_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of3_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of3_next
 
 of3_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	CMPQ    R12, R14
 	JE      of3_store
 
 of3_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z3
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z3
 	VPSRAD       $0x10, Z3, Z3
 	VCVTDQ2PS    Z3, Z3
-	VFMADD231PS  (AX), Z3, Z0
-	VFMADD231PS  64(AX), Z3, Z1
-	VFMADD231PS  128(AX), Z3, Z2
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z3, Z0
+	VFMADD231PS  64(R13), Z3, Z1
+	VFMADD231PS  128(R13), Z3, Z2
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of3_term
 
 of3_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
 
 of3_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of3_row
 	JMP  done
 
 of3_not:
-	CMPQ AX, $0x02
+	CMPQ R13, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of2_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of2_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of2_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of2_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of2_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of2_next
 
 of2_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	CMPQ    R12, R14
 	JE      of2_store
 
 of2_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z2
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z2
 	VPSRAD       $0x10, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
-	VFMADD231PS  (AX), Z2, Z0
-	VFMADD231PS  64(AX), Z2, Z1
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z2, Z0
+	VFMADD231PS  64(R13), Z2, Z1
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of2_term
 
 of2_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
 
 of2_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of2_row
 	JMP  done
 
 of2_not:
-	CMPQ AX, $0x01
+	CMPQ R13, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of1_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of1_fetch:
+	PREFETCHT1 (R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of1_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of1_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of1_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of1_next
 
 of1_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	CMPQ    R12, R14
 	JE      of1_store
 
 of1_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z1
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z1
 	VPSRAD       $0x10, Z1, Z1
 	VCVTDQ2PS    Z1, Z1
-	VFMADD231PS  (AX), Z1, Z0
-	INCQ         R11
-	CMPQ         R11, R12
+	VFMADD231PS  (R13), Z1, Z0
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of1_term
 
 of1_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
 
 of1_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of1_row
 	JMP  done
 
@@ -7382,7 +13084,7 @@ constants:
 	JMP body
 
 // func sparseShortsAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·sparseShortsAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -7395,451 +13097,607 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), CX
-	MOVQ 168(AX), DI
-	MOVQ 192(AX), R8
-	MOVQ 216(AX), R9
-	MOVQ 240(AX), R10
-	XORQ R11, R11
-	MOVQ 32(AX), AX
-	ADDQ $0x0f, AX
-	SHRQ $0x04, AX
-	CMPQ AX, $0x08
+	MOVQ 24(AX), DI
+	MOVQ 168(AX), R8
+	MOVQ 192(AX), R9
+	MOVQ 216(AX), R10
+	MOVQ 240(AX), R11
+	XORQ R12, R12
+	MOVQ 32(AX), R13
+	ADDQ $0x0f, R13
+	SHRQ $0x04, R13
+	CMPQ R13, $0x08
 	JNE  of8_not
 
 of8_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of8_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of8_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	PREFETCHT1 448(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of8_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of8_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of8_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of8_next
 
 of8_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	VMOVUPS 448(R13), Z7
+	CMPQ    R12, R14
 	JE      of8_store
 
 of8_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z8
-	VPMULLW      (AX), Z8, Z9
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z8
+	VPMULLW      (R13), Z8, Z9
 	VPADDW       Z9, Z0, Z0
-	VPMULLW      64(AX), Z8, Z9
+	VPMULLW      64(R13), Z8, Z9
 	VPADDW       Z9, Z1, Z1
-	VPMULLW      128(AX), Z8, Z9
+	VPMULLW      128(R13), Z8, Z9
 	VPADDW       Z9, Z2, Z2
-	VPMULLW      192(AX), Z8, Z9
+	VPMULLW      192(R13), Z8, Z9
 	VPADDW       Z9, Z3, Z3
-	VPMULLW      256(AX), Z8, Z9
+	VPMULLW      256(R13), Z8, Z9
 	VPADDW       Z9, Z4, Z4
-	VPMULLW      320(AX), Z8, Z9
+	VPMULLW      320(R13), Z8, Z9
 	VPADDW       Z9, Z5, Z5
-	VPMULLW      384(AX), Z8, Z9
+	VPMULLW      384(R13), Z8, Z9
 	VPADDW       Z9, Z6, Z6
-	VPMULLW      448(AX), Z8, Z8
+	VPMULLW      448(R13), Z8, Z8
 	VPADDW       Z8, Z7, Z7
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of8_term
 
 of8_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
-	VMOVUPS Z7, 448(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
+	VMOVUPS Z7, 448(R13)
 
 of8_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of8_row
 	JMP  done
 
 of8_not:
-	CMPQ AX, $0x07
+	CMPQ R13, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of7_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of7_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	PREFETCHT1 384(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of7_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of7_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of7_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of7_next
 
 of7_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	VMOVUPS 384(R13), Z6
+	CMPQ    R12, R14
 	JE      of7_store
 
 of7_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z7
-	VPMULLW      (AX), Z7, Z8
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z7
+	VPMULLW      (R13), Z7, Z8
 	VPADDW       Z8, Z0, Z0
-	VPMULLW      64(AX), Z7, Z8
+	VPMULLW      64(R13), Z7, Z8
 	VPADDW       Z8, Z1, Z1
-	VPMULLW      128(AX), Z7, Z8
+	VPMULLW      128(R13), Z7, Z8
 	VPADDW       Z8, Z2, Z2
-	VPMULLW      192(AX), Z7, Z8
+	VPMULLW      192(R13), Z7, Z8
 	VPADDW       Z8, Z3, Z3
-	VPMULLW      256(AX), Z7, Z8
+	VPMULLW      256(R13), Z7, Z8
 	VPADDW       Z8, Z4, Z4
-	VPMULLW      320(AX), Z7, Z8
+	VPMULLW      320(R13), Z7, Z8
 	VPADDW       Z8, Z5, Z5
-	VPMULLW      384(AX), Z7, Z7
+	VPMULLW      384(R13), Z7, Z7
 	VPADDW       Z7, Z6, Z6
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of7_term
 
 of7_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
-	VMOVUPS Z6, 384(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
+	VMOVUPS Z6, 384(R13)
 
 of7_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of7_row
 	JMP  done
 
 of7_not:
-	CMPQ AX, $0x06
+	CMPQ R13, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of6_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of6_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	PREFETCHT1 320(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of6_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of6_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of6_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of6_next
 
 of6_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	VMOVUPS 320(R13), Z5
+	CMPQ    R12, R14
 	JE      of6_store
 
 of6_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z6
-	VPMULLW      (AX), Z6, Z7
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z6
+	VPMULLW      (R13), Z6, Z7
 	VPADDW       Z7, Z0, Z0
-	VPMULLW      64(AX), Z6, Z7
+	VPMULLW      64(R13), Z6, Z7
 	VPADDW       Z7, Z1, Z1
-	VPMULLW      128(AX), Z6, Z7
+	VPMULLW      128(R13), Z6, Z7
 	VPADDW       Z7, Z2, Z2
-	VPMULLW      192(AX), Z6, Z7
+	VPMULLW      192(R13), Z6, Z7
 	VPADDW       Z7, Z3, Z3
-	VPMULLW      256(AX), Z6, Z7
+	VPMULLW      256(R13), Z6, Z7
 	VPADDW       Z7, Z4, Z4
-	VPMULLW      320(AX), Z6, Z6
+	VPMULLW      320(R13), Z6, Z6
 	VPADDW       Z6, Z5, Z5
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of6_term
 
 of6_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
-	VMOVUPS Z5, 320(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
+	VMOVUPS Z5, 320(R13)
 
 of6_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of6_row
 	JMP  done
 
 of6_not:
-	CMPQ AX, $0x05
+	CMPQ R13, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of5_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of5_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	PREFETCHT1 256(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of5_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of5_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of5_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of5_next
 
 of5_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	VMOVUPS 256(R13), Z4
+	CMPQ    R12, R14
 	JE      of5_store
 
 of5_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z5
-	VPMULLW      (AX), Z5, Z6
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z5
+	VPMULLW      (R13), Z5, Z6
 	VPADDW       Z6, Z0, Z0
-	VPMULLW      64(AX), Z5, Z6
+	VPMULLW      64(R13), Z5, Z6
 	VPADDW       Z6, Z1, Z1
-	VPMULLW      128(AX), Z5, Z6
+	VPMULLW      128(R13), Z5, Z6
 	VPADDW       Z6, Z2, Z2
-	VPMULLW      192(AX), Z5, Z6
+	VPMULLW      192(R13), Z5, Z6
 	VPADDW       Z6, Z3, Z3
-	VPMULLW      256(AX), Z5, Z5
+	VPMULLW      256(R13), Z5, Z5
 	VPADDW       Z5, Z4, Z4
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of5_term
 
 of5_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
-	VMOVUPS Z4, 256(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
+	VMOVUPS Z4, 256(R13)
 
 of5_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of5_row
 	JMP  done
 
 of5_not:
-	CMPQ AX, $0x04
+	CMPQ R13, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of4_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of4_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	PREFETCHT1 192(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of4_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of4_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of4_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of4_next
 
 of4_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	VMOVUPS 192(R13), Z3
+	CMPQ    R12, R14
 	JE      of4_store
 
 of4_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z4
-	VPMULLW      (AX), Z4, Z5
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z4
+	VPMULLW      (R13), Z4, Z5
 	VPADDW       Z5, Z0, Z0
-	VPMULLW      64(AX), Z4, Z5
+	VPMULLW      64(R13), Z4, Z5
 	VPADDW       Z5, Z1, Z1
-	VPMULLW      128(AX), Z4, Z5
+	VPMULLW      128(R13), Z4, Z5
 	VPADDW       Z5, Z2, Z2
-	VPMULLW      192(AX), Z4, Z4
+	VPMULLW      192(R13), Z4, Z4
 	VPADDW       Z4, Z3, Z3
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of4_term
 
 of4_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
-	VMOVUPS Z3, 192(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
+	VMOVUPS Z3, 192(R13)
 
 of4_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of4_row
 	JMP  done
 
 of4_not:
-	CMPQ AX, $0x03
+	CMPQ R13, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of3_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of3_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	PREFETCHT1 128(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of3_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of3_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of3_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of3_next
 
 of3_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	VMOVUPS 128(R13), Z2
+	CMPQ    R12, R14
 	JE      of3_store
 
 of3_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z3
-	VPMULLW      (AX), Z3, Z4
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z3
+	VPMULLW      (R13), Z3, Z4
 	VPADDW       Z4, Z0, Z0
-	VPMULLW      64(AX), Z3, Z4
+	VPMULLW      64(R13), Z3, Z4
 	VPADDW       Z4, Z1, Z1
-	VPMULLW      128(AX), Z3, Z3
+	VPMULLW      128(R13), Z3, Z3
 	VPADDW       Z3, Z2, Z2
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of3_term
 
 of3_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
-	VMOVUPS Z2, 128(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
+	VMOVUPS Z2, 128(R13)
 
 of3_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of3_row
 	JMP  done
 
 of3_not:
-	CMPQ AX, $0x02
+	CMPQ R13, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of2_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of2_fetch:
+	PREFETCHT1 (R14)
+	PREFETCHT1 64(R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of2_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of2_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of2_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of2_next
 
 of2_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	VMOVUPS 64(R13), Z1
+	CMPQ    R12, R14
 	JE      of2_store
 
 of2_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z2
-	VPMULLW      (AX), Z2, Z3
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z2
+	VPMULLW      (R13), Z2, Z3
 	VPADDW       Z3, Z0, Z0
-	VPMULLW      64(AX), Z2, Z2
+	VPMULLW      64(R13), Z2, Z2
 	VPADDW       Z2, Z1, Z1
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of2_term
 
 of2_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
-	VMOVUPS Z1, 64(AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
+	VMOVUPS Z1, 64(R13)
 
 of2_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of2_row
 	JMP  done
 
 of2_not:
-	CMPQ AX, $0x01
+	CMPQ R13, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ (R10), AX
-	MOVL 4(DI), R12
-	CMPQ R11, R12
+	MOVQ  272(AX), R13
+	TESTQ R13, R13
+	JZ    of1_fetched
+	MOVQ  264(AX), R14
+	LEAQ  (CX)(R14*4), R14
+
+of1_fetch:
+	PREFETCHT1 (R14)
+	ADDQ       BX, R14
+	DECQ       R13
+	JNZ        of1_fetch
+	SUBQ       CX, R14
+	SHRQ       $0x02, R14
+	MOVQ       R14, 264(AX)
+
+of1_fetched:
+	MOVQ (R11), R13
+	MOVL 4(R8), R14
+	CMPQ R12, R14
 	JNE  of1_load
-	CMPQ AX, 8(R10)
+	CMPQ R13, 8(R11)
 	JE   of1_next
 
 of1_load:
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS (AX), Z0
-	CMPQ    R11, R12
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS (R13), Z0
+	CMPQ    R12, R14
 	JE      of1_store
 
 of1_term:
-	MOVL         (R8)(R11*4), AX
-	IMULQ        BX, AX
-	ADDQ         DX, AX
-	VBROADCASTSS (R9)(R11*4), Z1
-	VPMULLW      (AX), Z1, Z1
+	MOVL         (R9)(R12*4), R13
+	IMULQ        BX, R13
+	ADDQ         DX, R13
+	VBROADCASTSS (R10)(R12*4), Z1
+	VPMULLW      (R13), Z1, Z1
 	VPADDW       Z1, Z0, Z0
-	INCQ         R11
-	CMPQ         R11, R12
+	INCQ         R12
+	CMPQ         R12, R14
 	JNE          of1_term
 
 of1_store:
-	MOVQ    8(R10), AX
-	LEAQ    (SI)(AX*4), AX
-	VMOVUPS Z0, (AX)
+	MOVQ    8(R11), R13
+	LEAQ    (SI)(R13*4), R13
+	VMOVUPS Z0, (R13)
 
 of1_next:
-	ADDQ $0x04, DI
-	ADDQ $0x10, R10
-	DECQ CX
+	ADDQ $0x04, R8
+	ADDQ $0x10, R11
+	DECQ DI
 	JNZ  of1_row
 	JMP  done
 

@@ -59,6 +59,13 @@ type Call struct {
 	Changes []Change // of List
 	Lists            // of List and Sparse
 	Routes  []Route  // of Sparse
+	// Sparse fetches Fetch rows into the cache for each list, from the offset Ahead on and with B's stride.
+	Ahead, Fetch int
+
+	Steps []Step // of Chain, which moves their operands down
+	// Stream writes shorts past the cache. A line that another core has read takes several times as long to
+	// overwrite in it. An atomic operation must follow before any other thread reads them.
+	Stream bool
 
 	Counter [4]uint32                      // of Uniform: that of the first row's first block
 	Keys    [2 * graph.PhiloxRounds]uint32 // of Uniform: see Seed
@@ -73,14 +80,13 @@ type Set struct {
 	// Panel is the most columns that Sparse takes, and DensePanel the most that Dense does.
 	Panel, DensePanel int
 
-	Copy, Add, Sub, Mul, Div          Routine
-	MulAdd, MulSub, Clamp             Routine // A·B + C, C − A·B, A limited to [B, C]
-	Exp, Log, Sqrt, Sigmoid, Softplus Routine
-	Less, Draw                        Routine // A < B and A < σ(B), to bits
-	Unpack                            Routine // from bits
-	RowSum, RowMax, CumSum, TailSum   Routine
-	Uniform                           Routine
-	Transpose                         Routine // Rows and Cols are those of Out
+	Chain                       Routine // runs Steps
+	Exp, Log, Sigmoid, Softplus Routine
+	Less, Draw                  Routine // A < B and A < σ(B), to bits
+	RowMax, CumSum, TailSum     Routine
+	ColSum                      Routine // adds the rows of A, in order, to the one row of C
+	Uniform                     Routine
+	Transpose                   Routine // Rows and Cols are those of Out
 	// List makes a list of the first Cols of each row of Changes: +1 where a bit has come, −1 where one
 	// has gone.
 	List Routine
@@ -89,11 +95,12 @@ type Set struct {
 	// Dense sets Out to A × B + C.
 	Dense Routine
 
-	Abs, Binade Routine // Binade rounds down to a power of two
 	// Shorts are 16-bit integers that wrap around. A group holds 32: the first 16 in the low halves of its
-	// floats, and the others in the high halves. Narrow rounds A·B to shorts, and Widen gives A·B + C for
-	// shorts A; their Cols counts numbers. That of AddShorts and SparseShorts counts floats.
-	Narrow, Widen, AddShorts, SparseShorts Routine
+	// floats, and the others in the high halves. The Cols of SparseShorts counts floats.
+	SparseShorts Routine
+	// NarrowT rounds the transpose of A·B to shorts, for a single column B with a stride of one group. Rows and
+	// Cols are those of A. It may read rows up to a multiple of 32, and write rows up to a multiple of 16.
+	NarrowT Routine
 }
 
 // Sets lists the sets that this processor can run, the fastest first.

@@ -1,6 +1,8 @@
 package simd
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -35,7 +37,7 @@ func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
 	for _, set := range native() {
 		for field, value := range reflect.ValueOf(*set).Fields() {
 			routine, ok := value.Interface().(Routine)
-			if !ok || slices.Contains([]string{"List", "Sparse", "SparseShorts", "AddShorts", "Narrow", "Widen"}, field.Name) {
+			if !ok || slices.Contains([]string{"List", "Sparse", "SparseShorts", "Chain", "NarrowT"}, field.Name) {
 				continue
 			}
 			for _, cols := range []int{1, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 112, 129, 257} {
@@ -49,9 +51,12 @@ func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
 				want.Rows, want.Cols = got.Rows, got.Cols
 				routine(got)
 				twin.FieldByName(field.Name).Interface().(Routine)(want)
-				width := map[string]int{"RowSum": 1, "RowMax": 1}[field.Name]
+				width := map[string]int{"RowMax": 1}[field.Name]
 				if width == 0 {
 					width = got.Cols
+				}
+				if field.Name == "ColSum" {
+					got.Rows = 1
 				}
 				for r := range got.Rows {
 					if field.Name == "Less" || field.Name == "Draw" {
@@ -92,27 +97,72 @@ func TestSparseProductsAgreeWithTheirTwin(t *testing.T) {
 	}
 }
 
-func TestShortsAgreeWithTheirTwins(t *testing.T) {
+// Each verb comes between a load and a store, with each of its operands repeated or not.
+func TestChainsAgreeWithTheirTwin(t *testing.T) {
 	for _, set := range native() {
-		for _, cols := range []int{1, 15, 16, 17, 32, 33, 48, 49, 129} {
-			var results [2]*Call
-			for i, s := range []*Set{set, portable()} {
-				c := newCall(cols)
-				sum, x, scale := c.Out, c.A, c.B
+		for _, cols := range []int{2, 16, 17, 48, 49, 129, 240, 257} {
+			for variant := range 4 * int(Verbs) {
+				verb := Verb(variant / 4)
+				var results [2]*Call
+				for i, s := range []*Set{set, portable()} {
+					c := newCall(cols)
+					x, y := c.B, c.C
+					if variant&1 > 0 && !slices.Contains([]Verb{Store, LoadBits, LoadShorts, StoreShorts}, verb) {
+						x = c.repeated(x)
+					}
+					if variant&2 > 0 {
+						y = c.repeated(y)
+					}
+					c.Steps = []Step{{Verb: Load, X: c.A}, {verb, x, y}, {Verb: Store, X: c.Out}}
+					if verb == Sum {
+						c.Steps = append(c.Steps[:2], Step{Verb: Store, X: c.C})
+						c.Steps[1].X = c.Out
+					}
+					s.Chain(c)
+					results[i] = c
+				}
+				width := cmp.Or(map[Verb]int{Sum: 1}[verb], cols)
 				for r := range testRows {
-					for j := range cols {
-						x.Floats(c.Mem, r, cols)[j] = 16000 - 30000*x.Floats(c.Mem, r, cols)[j]
+					near(t, fmt.Sprint(set.Name, " verb ", verb), results[0].Out.Floats(results[0].Mem, r, width), results[1].Out.Floats(results[1].Mem, r, width))
+				}
+			}
+		}
+	}
+}
+
+// repeated makes an operand of one column from o.
+func (c *Call) repeated(o Operand) Operand {
+	for r := range c.Rows {
+		row := o.Floats(c.Mem, r, Group)
+		copy(row, slices.Repeat(row[:1], Group))
+	}
+	o.Step = 0
+	return o
+}
+
+func TestShortsAreTheRoundedProducts(t *testing.T) {
+	for _, set := range Sets() {
+		for i, cols := range []int{1, 15, 16, 17, 32, 33, 48, 49, 129} {
+			c, rows := newCall(cols), 3+8*i
+			x, shorts, turned := c.A, c.Out, c.C
+			scale := Operand{At: c.B.At, Stride: Group}
+			for r := range rows {
+				copy(scale.Floats(c.Mem, r, Group), slices.Repeat([]float32{float32(900*r - 29000)}, Group))
+				for j := range cols {
+					x.Floats(c.Mem, r, cols)[j] = float32(math.Sin(float64(r*cols + j)))
+				}
+			}
+			c.Rows, c.Stream, c.Out, c.B = rows, i%2 == 0, turned, scale
+			set.NarrowT(c)
+			c.Steps = []Step{{Verb: Load, X: x}, {Verb: Mul, X: scale}, {Verb: StoreShorts, X: shorts}}
+			set.Chain(c)
+			for r := range rows {
+				for j, v := range x.Floats(c.Mem, r, cols) {
+					want := toShort(v * c.at(scale, r, 0))
+					if got, other := *c.short(shorts, r, j), *c.short(turned, j, r); got != want || other != want {
+						t.Fatalf("%s, %d×%d: element %d, %d is %d, and %d transposed, want %d", set.Name, rows, cols, r, j, got, other, want)
 					}
 				}
-				s.Narrow(c)
-				c.Cols, c.A, c.B = (cols+31)/32*Group, sum, sum
-				s.AddShorts(c) // which wraps around
-				c.Cols, c.Out, c.B = cols, x, scale
-				s.Widen(c)
-				results[i] = c
-			}
-			for r := range testRows {
-				near(t, set.Name, results[0].Out.Floats(results[0].Mem, r, cols), results[1].Out.Floats(results[1].Mem, r, cols))
 			}
 		}
 	}

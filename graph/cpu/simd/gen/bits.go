@@ -10,20 +10,6 @@ func (s *isa) bits() {
 	s.compare("Less", func(x []Op) (VecVirtual, Op) { return s.load(x[0]), x[1] })
 	// u < σ(x) is u·(1 + e⁻ˣ) < 1, which needs no division.
 	s.compare("Draw", func(x []Op) (VecVirtual, Op) { return s.do(VMULPS, x[0], s.overSigmoid(x[1])), s.float(1) })
-
-	s.routine("Unpack", func() {
-		s.eachRow([]string{"Out", "A"}, func(rows []GPVirtual) {
-			repeat("group", s.groups(), func() {
-				bits := s.do(VPBROADCASTW, Mem{Base: rows[1]})
-				for i := range s.vectors() {
-					own := s.do(VPSRLVD, s.lanesOf(func(lane int) int { return i*s.lanes + lane }), bits)
-					VMOVUPS(s.do(VCVTDQ2PS, s.do(VANDPS, s.word(1), own)), s.part(rows[0], i))
-				}
-				ADDQ(U8(groupBytes), rows[0])
-				ADDQ(U8(group/8), rows[1])
-			})
-		})
-	})
 }
 
 // compare emits a routine that stores a bit for whether one side is less than the other.

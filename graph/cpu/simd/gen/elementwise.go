@@ -7,50 +7,24 @@ import (
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 	"gonum.org/v1/gonum/mat"
-
-	"github.com/harmonium/harmonium/graph/cpu/simd"
 )
 
 func (s *isa) elementwise() {
-	each := func(field string, arity int, f func(x []Op) VecVirtual) {
+	each := func(field string, f func(x Op) VecVirtual) {
 		s.routine(field, func() {
-			s.eachGroup(arity, groupBytes, func(out Register, i int, x []Op) { VMOVUPS(f(x), s.part(out, i)) }, nil)
+			s.eachGroup(1, groupBytes, func(out Register, i int, x []Op) { VMOVUPS(f(x[0]), s.part(out, i)) }, nil)
 		})
 	}
-	binary := func(field string, instruction func(...Op)) {
-		each(field, 2, func(x []Op) VecVirtual { return s.do(instruction, x[1], s.load(x[0])) })
-	}
-	fused := func(field string, instruction func(...Op)) {
-		each(field, 3, func(x []Op) VecVirtual {
-			c := s.load(x[2])
-			instruction(x[1], s.load(x[0]), c)
-			return c
-		})
-	}
-	each("Copy", 1, func(x []Op) VecVirtual { return s.load(x[0]) })
-	binary("Add", VADDPS)
-	binary("Sub", VSUBPS)
-	binary("Mul", VMULPS)
-	binary("Div", VDIVPS)
-	binary("AddShorts", VPADDW)
-	fused("MulAdd", VFMADD231PS)
-	fused("MulSub", VFNMADD231PS)
-	each("Clamp", 3, func(x []Op) VecVirtual { return s.clamp(x[0], x[1], x[2]) })
-	each("Abs", 1, func(x []Op) VecVirtual { return s.do(VANDPS, s.word(1<<31-1), s.load(x[0])) })
-	each("Binade", 1, func(x []Op) VecVirtual { return s.do(VANDPS, s.word(simd.ExponentBits), s.load(x[0])) })
-	each("Sqrt", 1, func(x []Op) VecVirtual { return s.do(VSQRTPS, x[0]) })
-	each("Exp", 1, func(x []Op) VecVirtual {
-		return s.do(VMULPS, s.exp(s.clamp(x[0], s.float(expLow), s.float(expHigh)))...)
-	})
-	each("Sigmoid", 1, func(x []Op) VecVirtual { return s.do(VDIVPS, s.overSigmoid(x[0]), s.operand(s.float(1))) })
-	each("Log", 1, func(x []Op) VecVirtual { return s.log(s.load(x[0])) })
-	each("Softplus", 1, func(x []Op) VecVirtual { return s.softplus(x[0]) })
+	each("Exp", func(x Op) VecVirtual { return s.do(VMULPS, s.exp(s.clamp(x, s.float(expLow), s.float(expHigh)))...) })
+	each("Sigmoid", func(x Op) VecVirtual { return s.do(VDIVPS, s.overSigmoid(x), s.operand(s.float(1))) })
+	each("Log", func(x Op) VecVirtual { return s.log(s.load(x)) })
+	each("Softplus", s.softplus)
 }
 
 // eachGroup calls body for each vector of the first arity operands, and moves along Out by advance
 // bytes a group. At the end of a row it calls finish, unless that is nil.
 func (s *isa) eachGroup(arity, advance int, body func(out Register, i int, x []Op), finish func(out Register)) {
-	names := []string{"Out", "A", "B", "C"}[:arity+1]
+	names := []string{"Out", "A", "B"}[:arity+1]
 	steps := make([]GPVirtual, arity)
 	for i := range steps {
 		steps[i] = s.field(names[i+1], "Step")

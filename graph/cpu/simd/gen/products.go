@@ -118,6 +118,7 @@ func (s *isa) addLists(field string, add func(factor Mem, term Register, totals 
 		variants(s.groups(), s.panel, func(groups int, label string) {
 			repeat(label+"_row", rows, func() {
 				totals, p, end := make([]VecVirtual, groups*s.vectors()), GP64(), GP64()
+				s.fetch(label, groups, stride)
 				// A row with no terms that stays where it is needs no work.
 				MOVQ(Mem{Base: route}, p)
 				MOVL(Mem{Base: ends, Disp: 4}, end.As32())
@@ -152,6 +153,25 @@ func (s *isa) addLists(field string, add func(factor Mem, term Register, totals 
 			})
 		})
 	})
+}
+
+// fetch asks for the next few rows of the part of B that will be wanted after this one.
+func (s *isa) fetch(label string, groups int, stride Register) {
+	ahead, n, p := address(s.call.Field("Ahead")), s.field("Fetch"), GP64()
+	TESTQ(n, n)
+	JZ(LabelRef(label + "_fetched"))
+	MOVQ(ahead, p)
+	LEAQ(Mem{Base: s.mem, Index: p, Scale: 4}, p)
+	repeat(label+"_fetch", n, func() {
+		for i := range groups {
+			PREFETCHT1(Mem{Base: p, Disp: i * groupBytes})
+		}
+		ADDQ(stride, p)
+	})
+	SUBQ(s.mem, p)
+	SHRQ(U8(2), p)
+	MOVQ(p, ahead)
+	Label(label + "_fetched")
 }
 
 // denseRows rows of denseGroups groups fill the registers, and need fewer loads than multiplications.

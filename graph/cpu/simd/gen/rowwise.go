@@ -9,8 +9,7 @@ import (
 )
 
 func (s *isa) rowwise() {
-	s.reduce("RowSum", VADDPS, 0)
-	s.reduce("RowMax", VMAXPS, math.Inf(-1))
+	s.rowMax()
 	s.scan("CumSum", false)
 	s.scan("TailSum", true)
 }
@@ -25,40 +24,37 @@ func (s *isa) lastGroup() Register {
 	return p
 }
 
-func (s *isa) reduce(field string, combine func(...Op), neutral float64) {
-	s.routine(field, func() {
-		used := s.lastGroup()
+func (s *isa) rowMax() {
+	s.routine("RowMax", func() {
+		used, least := s.lastGroup(), s.float(math.Inf(-1))
 		s.eachRow([]string{"Out", "A"}, func(rows []GPVirtual) {
-			totals, n := make([]VecVirtual, s.vectors()), s.groups()
-			for i := range totals {
-				totals[i] = s.load(s.float(neutral))
-			}
+			top, n := s.load(least), s.groups()
 			DECQ(n)
 			JZ(LabelRef("last"))
 			repeat("group", n, func() {
-				for i, total := range totals {
-					combine(s.part(rows[1], i), total, total)
+				for i := range s.vectors() {
+					VMAXPS(s.part(rows[1], i), top, top)
 				}
 				ADDQ(U8(groupBytes), rows[1])
 			})
 			Label("last")
-			for i, total := range totals {
+			for i := range s.vectors() {
 				mask := s.load(s.part(used, i))
-				combine(s.do(VORPS, s.do(VANDPS, s.part(rows[1], i), mask), s.do(VANDNPS, s.float(neutral), mask)), total, total)
+				VMAXPS(s.do(VORPS, s.do(VANDPS, s.part(rows[1], i), mask), s.do(VANDNPS, least, mask)), top, top)
 			}
-			total := totals[0]
-			for _, other := range totals[1:] {
-				combine(other, total, total)
-			}
-			// A butterfly leaves the result in every lane.
-			for d := s.lanes / 2; d > 0; d /= 2 {
-				combine(s.permute(total, func(lane int) int { return lane ^ d }), total, total)
-			}
-			for i := range totals {
-				VMOVUPS(total, s.part(rows[0], i))
-			}
+			s.spread(VMAXPS, top, rows[0])
 		})
 	})
+}
+
+// spread combines the lanes of total by a butterfly, and fills the group at p with the result.
+func (s *isa) spread(combine func(...Op), total VecVirtual, p Register) {
+	for d := s.lanes / 2; d > 0; d /= 2 {
+		combine(s.permute(total, func(lane int) int { return lane ^ d }), total, total)
+	}
+	for i := range s.vectors() {
+		VMOVUPS(total, s.part(p, i))
+	}
 }
 
 func (s *isa) permute(x VecVirtual, from func(lane int) int) VecVirtual {
