@@ -102,7 +102,26 @@ func (m *machine) chain(run, kernel plan.Kernel) (links []link) {
 			add(simd.Store, v)
 		}
 	}
-	return links
+	return withFetches(links, run[0].Rows)
+}
+
+// largeFloats is the size from which a matrix is unlikely to be in the second-level cache.
+const largeFloats = 1 << 16
+
+// withFetches lets the chain ask early for large operands, so that waiting for them overlaps with its other steps.
+func withFetches(links []link, rows int) (all []link) {
+	for _, l := range links {
+		all = append(all, l)
+		if slices.Contains([]simd.Verb{simd.LoadBits, simd.LoadShorts, simd.StoreShorts}, l.verb) {
+			continue
+		}
+		for _, r := range []reference{l.x, l.y} {
+			if fetch := (link{simd.Fetch, r, zeros}); r.scope == plan.Global && rows*r.Stride*r.Step > largeFloats && !slices.Contains(all, fetch) {
+				all = append(all, fetch)
+			}
+		}
+	}
+	return all
 }
 
 // readsFromMemory tells whether the kernel has more uses of v than the registers serve. They hold it for

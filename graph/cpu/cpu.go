@@ -60,8 +60,9 @@ type machine struct {
 	*memory
 	setup, step []*stage
 	stale       bool // a state was set since setup last ran
-	mostLinks   int  // in a chain
-	clock       graph.Clock
+	// The longest chain, and the widest bits of a product.
+	mostLinks, mostWords int
+	clock                graph.Clock
 	team
 }
 

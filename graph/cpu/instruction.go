@@ -20,6 +20,7 @@ type instruction struct {
 
 	links  []link // of a chain, which has no value and no operands of its own
 	panels []panel
+	ones   []uint64     // a row of them, as wide as a product's bits
 	sparse simd.Routine // for the kind of number that a product holds
 	// previous holds the result and the bits of Value.Previous.
 	previous [2]reference
@@ -65,6 +66,7 @@ func (m *machine) instruction(run, kernel plan.Kernel) *instruction {
 		if op := v.Args[1].Op; op == plan.Narrow || op == plan.NarrowT {
 			in.sparse = set.SparseShorts
 		}
+		in.ones = allOnes(v.Args[0].Cols)
 		if p := v.Previous; p != nil {
 			in.previous = [2]reference{m.reference(p), m.reference(p.Args[0])}
 		}

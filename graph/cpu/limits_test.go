@@ -2,6 +2,7 @@ package cpu_test
 
 import (
 	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -20,7 +21,7 @@ func limit(set *simd.Set, sparse bool) float64 {
 	routine, work := set.Dense, terms*simd.DenseRows*set.DensePanel
 	if sparse {
 		c.Rows, c.Cols, c.Routes, routine, work = 1, set.Panel, []simd.Route{{}}, set.SparseShorts, terms*2*set.Panel
-		c.Lists = simd.Lists{Ends: []int32{0, terms}, Picks: make([]int32, terms), Factors: slices.Repeat([]int32{simd.Plus}, terms)}
+		c.Depth, c.Changes = terms/64, slices.Repeat([]simd.Change{{Come: math.MaxUint64}}, terms/64)
 	}
 	best := time.Hour
 	for range 2000 {

@@ -14,7 +14,7 @@ const (
 	// product's right factor longer, but not fit the second-level cache.
 	taskRows = 64
 	// blockFloats is the size of a kernel's temporaries, a few of which fit the first-level cache.
-	blockFloats = 2048
+	blockFloats = 4096
 	// maxBytes is the most memory that one program may have.
 	maxBytes int64 = 16 << 30
 )

@@ -3,10 +3,9 @@ package cpu
 import (
 	"math"
 	"math/bits"
+	"slices"
 
-	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu/simd"
-	"github.com/harmonium/harmonium/graph/plan"
 )
 
 // sparseShare: with fewer than one in so many bits to add, the rows of a task share too few rows of
@@ -50,76 +49,53 @@ func (w *worker) denseProduct(in *instruction) {
 	}
 }
 
-func (w *worker) makeRoomForProducts() {
-	words := 0
-	for _, s := range w.plan.Stages() {
-		for _, k := range s.Kernels {
-			if v := k[0]; v.Op == plan.Product && v.Args[0].Type == graph.Binary {
-				words = max(words, v.Args[0].Words())
-			}
-		}
-	}
-	rows := len(w.routes)
-	terms := rows*64*max(2, ceilDiv(words, sparseShare)) + simd.ListSlack
-	w.changes, w.call.Routes = make([]simd.Change, rows*words), w.routes[:]
-	w.call.Lists = simd.Lists{Ends: make([]int32, rows+1), Picks: make([]int32, terms), Factors: make([]int32, terms)}
+// allOnes returns a row of n bits.
+func allOnes(n int) []uint64 {
+	words := slices.Repeat([]uint64{math.MaxUint64}, ceilDiv(n, 64))
+	words[len(words)-1] >>= -n & 63
+	return words
 }
 
 // sparseProduct multiplies bits by adding rows of the right factor. Each row starts from the nearest
 // bits whose product is known: all zeros, its own in the previous product, or all ones. What a row
 // gets, to the last bit, does not depend on the others in its task.
 func (w *worker) sparseProduct(in *instruction) {
-	c, depth, words := &w.call, in.Args[0].Cols, in.Args[0].Words()
-	rows, out := c.Rows, c.Out
+	c, depth, words := &w.call, in.Args[0].Cols, len(in.ones)
+	rows, out, none := c.Rows, c.Out, simd.Operand{}.Words(c.Mem, 0, depth)
 	var result, before simd.Operand
 	w.locate(&result, &in.previous[0])
 	w.locate(&before, &in.previous[1])
 	terms, fromOnes := 0, uint64(0)
 	for r := range rows {
-		now, changes := c.A.Words(c.Mem, r, depth), w.changes[r*words:][:words]
-		w.routes[r] = simd.Route{From: c.C.Down(r).At, To: out.Down(r).At}
-		ones, flips := 0, 0
-		if in.Previous == nil {
-			for i, word := range now {
-				changes[i] = simd.Change{Bits: word, Differ: word}
-				ones += bits.OnesCount64(word)
-			}
-			flips = depth
-		} else {
-			for i, old := range before.Words(c.Mem, r, depth) {
-				changes[i] = simd.Change{Bits: now[i], Differ: now[i] ^ old}
-				ones, flips = ones+bits.OnesCount64(now[i]), flips+bits.OnesCount64(now[i]^old)
-			}
-		}
+		now, route := c.A.Words(c.Mem, r, depth), &w.routes[r]
+		route.From, route.To = c.C.Down(r).At, out.Down(r).At
+		known, n := none, distance(now, none)
 		// The product of all ones must be made too, so it has to save something.
-		switch zeros := depth - ones + depth/8 + 2; {
-		case flips < min(ones, zeros):
-			w.routes[r].From, terms = result.Down(r).At, terms+flips
-		case zeros < ones:
-			fromOnes, terms = fromOnes|1<<r, terms+depth-ones
-			differFrom(changes, math.MaxUint64, depth)
-		default:
-			terms += ones
-			differFrom(changes, 0, depth)
+		if zeros := depth - n + depth/8 + 2; zeros < n {
+			known, n, fromOnes = in.ones, zeros, fromOnes|1<<r
 		}
+		if in.Previous != nil {
+			old := before.Words(c.Mem, r, depth)
+			if flips := distance(now, old); flips < n {
+				known, n, fromOnes, route.From = old, flips, fromOnes&^(1<<r), result.Down(r).At
+			}
+		}
+		terms += n
+		compare(w.changes[r*words:], now, known)
 	}
 	if fromOnes == 0 {
-		w.addLists(in, rows, terms)
+		w.applyChanges(in, rows, terms)
 		return
 	}
 
-	total, changes := w.spare+w.id*w.private, w.changes[rows*words:][:words]
-	for i := range changes {
-		changes[i].Bits = math.MaxUint64
-	}
-	differFrom(changes, 0, depth)
+	total := w.spare + w.id*w.private
+	compare(w.changes[rows*words:], in.ones, none)
 	w.routes[rows] = simd.Route{To: total}
-	w.addLists(in, rows+1, terms+depth)
-	// Each of those rows then has a list of one term.
-	c.Rows, c.Fetch = 0, 0
+	w.applyChanges(in, rows+1, terms+depth)
+	c.Rows, c.Depth, c.Pitch, c.Fetch, c.Changes, w.changes[0] = 0, 1, 0, 0, w.changes, simd.Change{Come: 1}
 	for ; fromOnes != 0; fromOnes &= fromOnes - 1 {
-		at, n := out.Down(bits.TrailingZeros64(fromOnes)).At, c.Rows
-		w.routes[n], c.Ends[n+1], c.Picks[n], c.Factors[n] = simd.Route{From: at, To: at}, int32(n+1), 0, simd.Plus
+		at := out.Down(bits.TrailingZeros64(fromOnes)).At
+		w.routes[c.Rows] = simd.Route{From: at, To: at}
 		c.Rows++
 	}
 	for _, p := range in.panels {
@@ -128,42 +104,46 @@ func (w *worker) sparseProduct(in *instruction) {
 	}
 }
 
-// differFrom compares the first n bits of a row with a repeated word.
-func differFrom(changes []simd.Change, known uint64, n int) {
-	for i := range changes {
-		changes[i].Differ = changes[i].Bits ^ known
+func distance(a, b []uint64) (n int) {
+	for i, word := range b[:len(a)] {
+		n += bits.OnesCount64(a[i] ^ word)
 	}
-	changes[len(changes)-1].Differ &= math.MaxUint64 >> (-n & 63)
+	return n
 }
 
-// addLists applies the changes of rows rows. It takes the right factor 64 rows by one panel at a time,
-// which fits the first-level cache. Terms are added in the same order if it does not.
-func (w *worker) addLists(in *instruction, rows, terms int) {
-	c, set, words := &w.call, w.backend.set, in.Args[0].Words()
+func compare(changes []simd.Change, now, known []uint64) {
+	changes = changes[:len(now)]
+	for i, old := range known[:len(now)] {
+		changes[i] = simd.Change{Come: now[i] &^ old, Gone: old &^ now[i]}
+	}
+}
+
+// applyChanges takes the right factor 64 or 128 rows by one panel at a time, which fits the first-level
+// cache. Terms are added in the same order if it does not.
+func (w *worker) applyChanges(in *instruction, rows, terms int) {
+	c, depth, words := &w.call, in.Args[0].Cols, len(in.ones)
 	right, block := c.B, 1
-	if terms*sparseShare < rows*in.Args[0].Cols {
+	if terms*sparseShare < rows*depth {
 		block = words
-	} else if terms*4 < rows*in.Args[0].Cols {
+	} else if terms*4 < rows*depth {
 		block = 2
 	}
-	c.Rows, c.Depth = rows, words
+	c.Rows, c.Pitch = rows, words
 	for first := 0; first < words; first += block {
-		c.Cols, c.Changes = min(block, words-first), w.changes[first:]
-		set.List(c)
-		if first > 0 && c.Ends[rows] == 0 {
-			continue
-		}
+		c.Depth, c.Changes = min(block, words-first), w.changes[first:]
 		for i, p := range in.panels {
-			c.Cols, c.B, c.C.At = p.cols, right.Down(64*first).Right(p.first), p.first
-			next := first + (i+1)/len(in.panels)*block
-			c.Ahead, c.Fetch = right.Down(64*next).Right(in.panels[(i+1)%len(in.panels)].first).At, 0
-			if block < words && in.Previous == nil {
-				c.Fetch = ceilDiv(max(min(64*block, in.Args[0].Cols-64*next), 0), rows)
+			c.Cols, c.B, c.C.At, c.Fetch = p.cols, right.Down(64*first).Right(p.first), p.first, 0
+			// The first product of a stage finds its right factor in memory, or with another core.
+			if next := 64 * (first + (i+1)/len(in.panels)*block); block < words && in.Previous == nil && next < depth {
+				c.Ahead = right.Down(next).Right(in.panels[(i+1)%len(in.panels)].first).At - c.B.At
+				c.Fetch = ceilDiv(min(64*block, depth-next), rows)
 			}
 			in.sparse(c)
 		}
-		for r := range rows {
-			w.routes[r].From = w.routes[r].To
+		if first == 0 && block < words {
+			for r := range rows {
+				w.routes[r].From = w.routes[r].To
+			}
 		}
 	}
 }

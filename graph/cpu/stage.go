@@ -36,7 +36,7 @@ func (m *machine) bind(stages []*plan.Stage) []*stage {
 			k := kernel{rows: taskRows}
 			for _, run := range runs(values) {
 				in := m.instruction(run, values)
-				m.mostLinks = max(m.mostLinks, len(in.links))
+				m.mostLinks, m.mostWords = max(m.mostLinks, len(in.links)), max(m.mostWords, len(in.ones))
 				k.instructions = append(k.instructions, in)
 				if len(values) > 1 {
 					k.rows = min(k.rows, blockRows(in.cols))
@@ -90,8 +90,10 @@ type worker struct {
 }
 
 func newWorker(m *machine, id int) *worker {
-	w := &worker{machine: m, id: id, call: simd.Call{Mem: m.mem}, steps: make([]simd.Step, m.mostLinks, m.mostLinks+2)} // two spare ones keep the threads' apart
-	w.makeRoomForProducts()
+	w := &worker{machine: m, id: id}
+	// The spare elements keep each thread's writes off the next one's cache lines.
+	w.steps, w.changes = make([]simd.Step, m.mostLinks+4), make([]simd.Change, len(w.routes)*m.mostWords+16)
+	w.call = simd.Call{Mem: m.mem, Routes: w.routes[:]}
 	return w
 }
 

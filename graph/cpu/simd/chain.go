@@ -21,6 +21,7 @@ const (
 	Add                    // t + X
 	AddMul                 // t + X·Y
 	SubMul                 // t − X·Y
+	Fetch                  // brings X, two rows further down, into the cache
 	Sum                    // X, a single column, becomes the sum of the row
 	LoadShorts             // t = X, which is shorts
 	Abs
@@ -54,6 +55,7 @@ func chain(c *Call) {
 // step works on the tile t, which begins at column first of row r.
 func (c *Call) step(s *Step, t []float32, r, first int) {
 	switch s.Verb {
+	case Fetch:
 	case Store:
 		copy(c.Mem[s.X.Down(r).At+first:], t)
 	case Sum:

@@ -7,10 +7,10 @@ import "golang.org/x/sys/cpu"
 func native() []*Set {
 	var sets []*Set
 	x := &cpu.X86
-	if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL {
+	if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512BW && x.HasAVX512VL && x.HasBMI1 {
 		sets = append(sets, withAVX512(portable()))
 	}
-	if x.HasAVX2 && x.HasFMA && x.HasPOPCNT {
+	if x.HasAVX2 && x.HasFMA && x.HasBMI1 {
 		sets = append(sets, withAVX2(portable()))
 	}
 	for _, s := range sets {

@@ -23,7 +23,7 @@ func portable() *Set {
 		RowMax:   rowMax,
 		CumSum:   func(c *Call) { scan(c, 0, 1) },
 		TailSum:  func(c *Call) { scan(c, c.Cols-1, -1) },
-		Uniform:  uniform, Transpose: transpose, List: list, Sparse: sparse(addScaled), Dense: dense,
+		Uniform:  uniform, Transpose: transpose, Sparse: sparse(addScaled), Dense: dense,
 
 		SparseShorts: sparse(addScaledShorts), NarrowT: narrowT,
 	}
@@ -109,27 +109,17 @@ func transposePart(c *Call, left, top, bottom int) {
 	}
 }
 
-func list(c *Call) {
-	n := int32(0)
-	for r := range c.Rows {
-		for i, change := range c.Changes[r*c.Depth:][:c.Cols] {
-			for differ := change.Differ; differ != 0; differ &= differ - 1 {
-				bit := bits.TrailingZeros64(differ)
-				c.Picks[n], c.Factors[n] = int32(64*i+bit), [2]int32{Minus, Plus}[change.Bits>>bit&1]
-				n++
-			}
-		}
-		c.Ends[r+1] = n
-	}
-}
-
 func sparse(add func(out []float32, factor float32, x []float32)) Routine {
 	return func(c *Call) {
 		for r, route := range c.Routes[:c.Rows] {
 			out := c.Mem[route.To+c.C.At:][:c.Cols]
 			copy(out, c.Mem[route.From+c.C.At:])
-			for t := c.Ends[r]; t < c.Ends[r+1]; t++ {
-				add(out, float32(c.Factors[t]>>16), c.B.Floats(c.Mem, int(c.Picks[t]), c.Cols))
+			for i, change := range c.Changes[r*c.Pitch:][:c.Depth] {
+				for gone, left := range [2]uint64{change.Come, change.Gone} {
+					for ; left != 0; left &= left - 1 {
+						add(out, float32(1-2*gone), c.B.Floats(c.Mem, 64*i+bits.TrailingZeros64(left), c.Cols))
+					}
+				}
 			}
 		}
 	}

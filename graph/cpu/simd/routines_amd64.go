@@ -44,9 +44,6 @@ func colSumAVX2(c *Call)
 func narrowTAVX2(c *Call)
 
 //go:noescape
-func listAVX2(c *Call)
-
-//go:noescape
 func sparseAVX2(c *Call)
 
 //go:noescape
@@ -93,9 +90,6 @@ func colSumAVX512(c *Call)
 
 //go:noescape
 func narrowTAVX512(c *Call)
-
-//go:noescape
-func listAVX512(c *Call)
 
 //go:noescape
 func sparseAVX512(c *Call)

@@ -1076,7 +1076,7 @@ TEXT ·uniformAVX2(SB), NOSPLIT, $8-8
 	JMP  constants
 
 body:
-	VPBROADCASTD 312(AX), Y0
+	VPBROADCASTD 248(AX), Y0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -1095,16 +1095,16 @@ row:
 groups:
 	VMOVUPS      Y1, Y2
 	VMOVUPS      Y0, Y3
-	VPBROADCASTD 316(AX), Y4
-	VPBROADCASTD 320(AX), Y5
+	VPBROADCASTD 252(AX), Y4
+	VPBROADCASTD 256(AX), Y5
 	VPADDD       tableAVX2_42<>+0(SB), Y1, Y1
 	VMOVUPS      Y1, Y6
 	VMOVUPS      Y0, Y7
-	VPBROADCASTD 316(AX), Y8
-	VPBROADCASTD 320(AX), Y9
+	VPBROADCASTD 252(AX), Y8
+	VPBROADCASTD 256(AX), Y9
 	VPADDD       tableAVX2_42<>+0(SB), Y1, Y1
-	VPBROADCASTD 324(AX), Y10
-	VPBROADCASTD 328(AX), Y11
+	VPBROADCASTD 260(AX), Y10
+	VPBROADCASTD 264(AX), Y11
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y2, Y2
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1121,8 +1121,8 @@ groups:
 	VPSRLQ       $0x20, Y5, Y7
 	VPXOR        Y11, Y9, Y9
 	VPXOR        Y9, Y7, Y7
-	VPBROADCASTD 332(AX), Y9
-	VPBROADCASTD 336(AX), Y10
+	VPBROADCASTD 268(AX), Y9
+	VPBROADCASTD 272(AX), Y10
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y11
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1139,8 +1139,8 @@ groups:
 	VPSRLQ       $0x20, Y2, Y6
 	VPXOR        Y10, Y5, Y5
 	VPXOR        Y5, Y6, Y6
-	VPBROADCASTD 340(AX), Y5
-	VPBROADCASTD 344(AX), Y9
+	VPBROADCASTD 276(AX), Y5
+	VPBROADCASTD 280(AX), Y9
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1157,8 +1157,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y9, Y2, Y2
 	VPXOR        Y2, Y5, Y5
-	VPBROADCASTD 348(AX), Y2
-	VPBROADCASTD 352(AX), Y7
+	VPBROADCASTD 284(AX), Y2
+	VPBROADCASTD 288(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1175,8 +1175,8 @@ groups:
 	VPSRLQ       $0x20, Y10, Y2
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y2, Y2
-	VPBROADCASTD 356(AX), Y6
-	VPBROADCASTD 360(AX), Y7
+	VPBROADCASTD 292(AX), Y6
+	VPBROADCASTD 296(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y8
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1193,8 +1193,8 @@ groups:
 	VPSRLQ       $0x20, Y9, Y5
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y5, Y5
-	VPBROADCASTD 364(AX), Y6
-	VPBROADCASTD 368(AX), Y7
+	VPBROADCASTD 300(AX), Y6
+	VPBROADCASTD 304(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1211,8 +1211,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y2
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y2, Y2
-	VPBROADCASTD 372(AX), Y6
-	VPBROADCASTD 376(AX), Y7
+	VPBROADCASTD 308(AX), Y6
+	VPBROADCASTD 312(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1229,8 +1229,8 @@ groups:
 	VPSRLQ       $0x20, Y10, Y5
 	VPXOR        Y7, Y8, Y8
 	VPXOR        Y8, Y5, Y5
-	VPBROADCASTD 380(AX), Y6
-	VPBROADCASTD 384(AX), Y7
+	VPBROADCASTD 316(AX), Y6
+	VPBROADCASTD 320(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y8
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1247,8 +1247,8 @@ groups:
 	VPSRLQ       $0x20, Y9, Y2
 	VPXOR        Y7, Y10, Y10
 	VPXOR        Y10, Y2, Y2
-	VPBROADCASTD 388(AX), Y6
-	VPBROADCASTD 392(AX), Y7
+	VPBROADCASTD 324(AX), Y6
+	VPBROADCASTD 328(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y10
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y4, Y4
 	VPSRLQ       $0x20, Y4, Y12
@@ -1265,8 +1265,8 @@ groups:
 	VPSRLQ       $0x20, Y8, Y5
 	VPXOR        Y7, Y9, Y9
 	VPXOR        Y9, Y5, Y5
-	VPBROADCASTD 396(AX), Y6
-	VPBROADCASTD 400(AX), Y7
+	VPBROADCASTD 332(AX), Y6
+	VPBROADCASTD 336(AX), Y7
 	VPMULUDQ     tableAVX2_43<>+0(SB), Y12, Y9
 	VPMULUDQ     tableAVX2_44<>+0(SB), Y3, Y3
 	VPSRLQ       $0x20, Y3, Y12
@@ -1362,7 +1362,7 @@ DATA tableAVX2_46<>+24(SB)/8, $0x0000000100000001
 GLOBL tableAVX2_46<>(SB), RODATA|NOPTR, $32
 
 // func chainAVX2(c *Call)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·chainAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -1380,8 +1380,8 @@ row:
 tile8:
 	CMPQ BX, $0x04
 	JL   tile8_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile8_step
 
 tile8_next:
@@ -1433,6 +1433,8 @@ tile8_step:
 	JE   tile8_verb19
 	CMPQ R9, $0x14
 	JE   tile8_verb20
+	CMPQ R9, $0x15
+	JE   tile8_verb21
 
 tile8_verb0:
 	CMPQ    24(DI), $0x00
@@ -1808,14 +1810,26 @@ tile8_verb7_same_repeated:
 	JMP          tile8_next
 
 tile8_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        tile8_next
+
+tile8_verb9:
 	VXORPS  Y8, Y8, Y8
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile8_verb8_first
+	JZ      tile8_verb9_first
 	VMOVUPS (R9), Y8
 
-tile8_verb8_first:
+tile8_verb9_first:
 	VADDPS  Y1, Y2, Y9
 	VADDPS  Y0, Y9, Y9
 	VADDPS  Y3, Y4, Y10
@@ -1823,13 +1837,13 @@ tile8_verb8_first:
 	VADDPS  Y10, Y8, Y8
 	VADDPS  Y9, Y8, Y8
 	CMPQ    BX, $0x04
-	JE      tile8_verb8_last
+	JE      tile8_verb9_last
 	VADDPS  Y6, Y7, Y9
 	VADDPS  Y9, Y8, Y8
 	VMOVUPS Y8, (R9)
 	JMP     tile8_next
 
-tile8_verb8_last:
+tile8_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -1852,7 +1866,7 @@ tile8_verb8_last:
 	VMOVUPS Y8, 32(R9)
 	JMP     tile8_next
 
-tile8_verb9:
+tile8_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -1888,7 +1902,7 @@ tile8_verb9:
 	VCVTDQ2PS Y7, Y7
 	JMP       tile8_next
 
-tile8_verb10:
+tile8_verb11:
 	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
 	VANDPS tableAVX2_47<>+0(SB), Y2, Y2
@@ -1899,9 +1913,9 @@ tile8_verb10:
 	VANDPS tableAVX2_47<>+0(SB), Y7, Y7
 	JMP    tile8_next
 
-tile8_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile8_verb11_cached
+tile8_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile8_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -1933,7 +1947,7 @@ tile8_verb11:
 	VMOVNTPS  Y8, 96(R9)
 	JMP       tile8_next
 
-tile8_verb11_cached:
+tile8_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -1965,43 +1979,6 @@ tile8_verb11_cached:
 	VMOVUPS   Y8, 96(R9)
 	JMP       tile8_next
 
-tile8_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile8_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Y8
-	VSUBPS  Y0, Y8, Y0
-	VMOVUPS 32(R9), Y8
-	VSUBPS  Y1, Y8, Y1
-	VMOVUPS 64(R9), Y8
-	VSUBPS  Y2, Y8, Y2
-	VMOVUPS 96(R9), Y8
-	VSUBPS  Y3, Y8, Y3
-	VMOVUPS 128(R9), Y8
-	VSUBPS  Y4, Y8, Y4
-	VMOVUPS 160(R9), Y8
-	VSUBPS  Y5, Y8, Y5
-	VMOVUPS 192(R9), Y8
-	VSUBPS  Y6, Y8, Y6
-	VMOVUPS 224(R9), Y8
-	VSUBPS  Y7, Y8, Y7
-	JMP     tile8_next
-
-tile8_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Y8
-	VSUBPS  Y0, Y8, Y0
-	VSUBPS  Y1, Y8, Y1
-	VSUBPS  Y2, Y8, Y2
-	VSUBPS  Y3, Y8, Y3
-	VSUBPS  Y4, Y8, Y4
-	VSUBPS  Y5, Y8, Y5
-	VSUBPS  Y6, Y8, Y6
-	VSUBPS  Y7, Y8, Y7
-	JMP     tile8_next
-
 tile8_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile8_verb13_repeated
@@ -2009,34 +1986,34 @@ tile8_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
-	VMAXPS  Y0, Y8, Y0
+	VSUBPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
-	VMAXPS  Y1, Y8, Y1
+	VSUBPS  Y1, Y8, Y1
 	VMOVUPS 64(R9), Y8
-	VMAXPS  Y2, Y8, Y2
+	VSUBPS  Y2, Y8, Y2
 	VMOVUPS 96(R9), Y8
-	VMAXPS  Y3, Y8, Y3
+	VSUBPS  Y3, Y8, Y3
 	VMOVUPS 128(R9), Y8
-	VMAXPS  Y4, Y8, Y4
+	VSUBPS  Y4, Y8, Y4
 	VMOVUPS 160(R9), Y8
-	VMAXPS  Y5, Y8, Y5
+	VSUBPS  Y5, Y8, Y5
 	VMOVUPS 192(R9), Y8
-	VMAXPS  Y6, Y8, Y6
+	VSUBPS  Y6, Y8, Y6
 	VMOVUPS 224(R9), Y8
-	VMAXPS  Y7, Y8, Y7
+	VSUBPS  Y7, Y8, Y7
 	JMP     tile8_next
 
 tile8_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
-	VMAXPS  Y0, Y8, Y0
-	VMAXPS  Y1, Y8, Y1
-	VMAXPS  Y2, Y8, Y2
-	VMAXPS  Y3, Y8, Y3
-	VMAXPS  Y4, Y8, Y4
-	VMAXPS  Y5, Y8, Y5
-	VMAXPS  Y6, Y8, Y6
-	VMAXPS  Y7, Y8, Y7
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
+	VSUBPS  Y2, Y8, Y2
+	VSUBPS  Y3, Y8, Y3
+	VSUBPS  Y4, Y8, Y4
+	VSUBPS  Y5, Y8, Y5
+	VSUBPS  Y6, Y8, Y6
+	VSUBPS  Y7, Y8, Y7
 	JMP     tile8_next
 
 tile8_verb14:
@@ -2046,6 +2023,43 @@ tile8_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMAXPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMAXPS  Y3, Y8, Y3
+	VMOVUPS 128(R9), Y8
+	VMAXPS  Y4, Y8, Y4
+	VMOVUPS 160(R9), Y8
+	VMAXPS  Y5, Y8, Y5
+	VMOVUPS 192(R9), Y8
+	VMAXPS  Y6, Y8, Y6
+	VMOVUPS 224(R9), Y8
+	VMAXPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	VMAXPS  Y2, Y8, Y2
+	VMAXPS  Y3, Y8, Y3
+	VMAXPS  Y4, Y8, Y4
+	VMAXPS  Y5, Y8, Y5
+	VMAXPS  Y6, Y8, Y6
+	VMAXPS  Y7, Y8, Y7
+	JMP     tile8_next
+
+tile8_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
 	VMINPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
 	VMINPS  Y1, Y8, Y1
@@ -2063,7 +2077,7 @@ tile8_verb14:
 	VMINPS  Y7, Y8, Y7
 	JMP     tile8_next
 
-tile8_verb14_repeated:
+tile8_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VMINPS  Y0, Y8, Y0
@@ -2076,7 +2090,7 @@ tile8_verb14_repeated:
 	VMINPS  Y7, Y8, Y7
 	JMP     tile8_next
 
-tile8_verb15:
+tile8_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -2119,14 +2133,14 @@ tile8_verb15:
 	VCVTDQ2PS    Y7, Y7
 	JMP          tile8_next
 
-tile8_verb16:
+tile8_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile8_verb16_repeated
+	JE           tile8_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile8_verb16_along_repeated
+	JE           tile8_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -2148,7 +2162,7 @@ tile8_verb16:
 	VFNMADD213PS 224(R10), Y8, Y7
 	JMP          tile8_next
 
-tile8_verb16_along_repeated:
+tile8_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Y8
 	VMOVUPS      (R9), Y9
@@ -2169,11 +2183,11 @@ tile8_verb16_along_repeated:
 	VFNMADD213PS Y8, Y9, Y7
 	JMP          tile8_next
 
-tile8_verb16_repeated:
+tile8_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Y8
 	CMPQ         48(DI), $0x00
-	JE           tile8_verb16_same_repeated
+	JE           tile8_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -2187,7 +2201,7 @@ tile8_verb16_repeated:
 	VFNMADD213PS 224(R9), Y8, Y7
 	JMP          tile8_next
 
-tile8_verb16_same_repeated:
+tile8_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Y9
 	VFNMADD213PS Y9, Y8, Y0
@@ -2200,9 +2214,9 @@ tile8_verb16_same_repeated:
 	VFNMADD213PS Y9, Y8, Y7
 	JMP          tile8_next
 
-tile8_verb17:
+tile8_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile8_verb17_repeated
+	JE     tile8_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -2216,7 +2230,7 @@ tile8_verb17:
 	VDIVPS 224(R9), Y7, Y7
 	JMP    tile8_next
 
-tile8_verb17_repeated:
+tile8_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y8, Y0, Y0
@@ -2229,9 +2243,9 @@ tile8_verb17_repeated:
 	VDIVPS  Y8, Y7, Y7
 	JMP     tile8_next
 
-tile8_verb18:
+tile8_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile8_verb18_repeated
+	JE      tile8_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -2253,7 +2267,7 @@ tile8_verb18:
 	VDIVPS  Y7, Y8, Y7
 	JMP     tile8_next
 
-tile8_verb18_repeated:
+tile8_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y0, Y8, Y0
@@ -2266,7 +2280,7 @@ tile8_verb18_repeated:
 	VDIVPS  Y7, Y8, Y7
 	JMP     tile8_next
 
-tile8_verb19:
+tile8_verb20:
 	VSQRTPS Y0, Y0
 	VSQRTPS Y1, Y1
 	VSQRTPS Y2, Y2
@@ -2277,7 +2291,7 @@ tile8_verb19:
 	VSQRTPS Y7, Y7
 	JMP     tile8_next
 
-tile8_verb20:
+tile8_verb21:
 	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
 	VANDPS tableAVX2_51<>+0(SB), Y2, Y2
@@ -2297,8 +2311,8 @@ tile8_past:
 tile4:
 	CMPQ BX, $0x02
 	JL   tile4_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile4_step
 
 tile4_next:
@@ -2350,6 +2364,8 @@ tile4_step:
 	JE   tile4_verb19
 	CMPQ R9, $0x14
 	JE   tile4_verb20
+	CMPQ R9, $0x15
+	JE   tile4_verb21
 
 tile4_verb0:
 	CMPQ    24(DI), $0x00
@@ -2617,24 +2633,34 @@ tile4_verb7_same_repeated:
 	JMP          tile4_next
 
 tile4_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        tile4_next
+
+tile4_verb9:
 	VXORPS  Y8, Y8, Y8
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile4_verb8_first
+	JZ      tile4_verb9_first
 	VMOVUPS (R9), Y8
 
-tile4_verb8_first:
+tile4_verb9_first:
 	VADDPS  Y1, Y8, Y8
 	VADDPS  Y0, Y8, Y8
 	CMPQ    BX, $0x02
-	JE      tile4_verb8_last
+	JE      tile4_verb9_last
 	VADDPS  Y2, Y3, Y9
 	VADDPS  Y9, Y8, Y8
 	VMOVUPS Y8, (R9)
 	JMP     tile4_next
 
-tile4_verb8_last:
+tile4_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -2657,7 +2683,7 @@ tile4_verb8_last:
 	VMOVUPS Y8, 32(R9)
 	JMP     tile4_next
 
-tile4_verb9:
+tile4_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -2679,16 +2705,16 @@ tile4_verb9:
 	VCVTDQ2PS Y3, Y3
 	JMP       tile4_next
 
-tile4_verb10:
+tile4_verb11:
 	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
 	VANDPS tableAVX2_47<>+0(SB), Y2, Y2
 	VANDPS tableAVX2_47<>+0(SB), Y3, Y3
 	JMP    tile4_next
 
-tile4_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile4_verb11_cached
+tile4_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile4_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -2708,7 +2734,7 @@ tile4_verb11:
 	VMOVNTPS  Y8, 32(R9)
 	JMP       tile4_next
 
-tile4_verb11_cached:
+tile4_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -2728,31 +2754,6 @@ tile4_verb11_cached:
 	VMOVUPS   Y8, 32(R9)
 	JMP       tile4_next
 
-tile4_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile4_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Y8
-	VSUBPS  Y0, Y8, Y0
-	VMOVUPS 32(R9), Y8
-	VSUBPS  Y1, Y8, Y1
-	VMOVUPS 64(R9), Y8
-	VSUBPS  Y2, Y8, Y2
-	VMOVUPS 96(R9), Y8
-	VSUBPS  Y3, Y8, Y3
-	JMP     tile4_next
-
-tile4_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Y8
-	VSUBPS  Y0, Y8, Y0
-	VSUBPS  Y1, Y8, Y1
-	VSUBPS  Y2, Y8, Y2
-	VSUBPS  Y3, Y8, Y3
-	JMP     tile4_next
-
 tile4_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile4_verb13_repeated
@@ -2760,22 +2761,22 @@ tile4_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
-	VMAXPS  Y0, Y8, Y0
+	VSUBPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
-	VMAXPS  Y1, Y8, Y1
+	VSUBPS  Y1, Y8, Y1
 	VMOVUPS 64(R9), Y8
-	VMAXPS  Y2, Y8, Y2
+	VSUBPS  Y2, Y8, Y2
 	VMOVUPS 96(R9), Y8
-	VMAXPS  Y3, Y8, Y3
+	VSUBPS  Y3, Y8, Y3
 	JMP     tile4_next
 
 tile4_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
-	VMAXPS  Y0, Y8, Y0
-	VMAXPS  Y1, Y8, Y1
-	VMAXPS  Y2, Y8, Y2
-	VMAXPS  Y3, Y8, Y3
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
+	VSUBPS  Y2, Y8, Y2
+	VSUBPS  Y3, Y8, Y3
 	JMP     tile4_next
 
 tile4_verb14:
@@ -2785,6 +2786,31 @@ tile4_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	VMOVUPS 64(R9), Y8
+	VMAXPS  Y2, Y8, Y2
+	VMOVUPS 96(R9), Y8
+	VMAXPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	VMAXPS  Y2, Y8, Y2
+	VMAXPS  Y3, Y8, Y3
+	JMP     tile4_next
+
+tile4_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
 	VMINPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
 	VMINPS  Y1, Y8, Y1
@@ -2794,7 +2820,7 @@ tile4_verb14:
 	VMINPS  Y3, Y8, Y3
 	JMP     tile4_next
 
-tile4_verb14_repeated:
+tile4_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VMINPS  Y0, Y8, Y0
@@ -2803,7 +2829,7 @@ tile4_verb14_repeated:
 	VMINPS  Y3, Y8, Y3
 	JMP     tile4_next
 
-tile4_verb15:
+tile4_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -2830,14 +2856,14 @@ tile4_verb15:
 	VCVTDQ2PS    Y3, Y3
 	JMP          tile4_next
 
-tile4_verb16:
+tile4_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile4_verb16_repeated
+	JE           tile4_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile4_verb16_along_repeated
+	JE           tile4_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -2851,7 +2877,7 @@ tile4_verb16:
 	VFNMADD213PS 96(R10), Y8, Y3
 	JMP          tile4_next
 
-tile4_verb16_along_repeated:
+tile4_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Y8
 	VMOVUPS      (R9), Y9
@@ -2864,11 +2890,11 @@ tile4_verb16_along_repeated:
 	VFNMADD213PS Y8, Y9, Y3
 	JMP          tile4_next
 
-tile4_verb16_repeated:
+tile4_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Y8
 	CMPQ         48(DI), $0x00
-	JE           tile4_verb16_same_repeated
+	JE           tile4_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -2878,7 +2904,7 @@ tile4_verb16_repeated:
 	VFNMADD213PS 96(R9), Y8, Y3
 	JMP          tile4_next
 
-tile4_verb16_same_repeated:
+tile4_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Y9
 	VFNMADD213PS Y9, Y8, Y0
@@ -2887,9 +2913,9 @@ tile4_verb16_same_repeated:
 	VFNMADD213PS Y9, Y8, Y3
 	JMP          tile4_next
 
-tile4_verb17:
+tile4_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile4_verb17_repeated
+	JE     tile4_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -2899,7 +2925,7 @@ tile4_verb17:
 	VDIVPS 96(R9), Y3, Y3
 	JMP    tile4_next
 
-tile4_verb17_repeated:
+tile4_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y8, Y0, Y0
@@ -2908,9 +2934,9 @@ tile4_verb17_repeated:
 	VDIVPS  Y8, Y3, Y3
 	JMP     tile4_next
 
-tile4_verb18:
+tile4_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile4_verb18_repeated
+	JE      tile4_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -2924,7 +2950,7 @@ tile4_verb18:
 	VDIVPS  Y3, Y8, Y3
 	JMP     tile4_next
 
-tile4_verb18_repeated:
+tile4_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y0, Y8, Y0
@@ -2933,14 +2959,14 @@ tile4_verb18_repeated:
 	VDIVPS  Y3, Y8, Y3
 	JMP     tile4_next
 
-tile4_verb19:
+tile4_verb20:
 	VSQRTPS Y0, Y0
 	VSQRTPS Y1, Y1
 	VSQRTPS Y2, Y2
 	VSQRTPS Y3, Y3
 	JMP     tile4_next
 
-tile4_verb20:
+tile4_verb21:
 	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
 	VANDPS tableAVX2_51<>+0(SB), Y2, Y2
@@ -2956,8 +2982,8 @@ tile4_past:
 tile2:
 	CMPQ BX, $0x01
 	JL   tile2_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile2_step
 
 tile2_next:
@@ -3009,6 +3035,8 @@ tile2_step:
 	JE   tile2_verb19
 	CMPQ R9, $0x14
 	JE   tile2_verb20
+	CMPQ R9, $0x15
+	JE   tile2_verb21
 
 tile2_verb0:
 	CMPQ    24(DI), $0x00
@@ -3222,22 +3250,31 @@ tile2_verb7_same_repeated:
 	JMP          tile2_next
 
 tile2_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	JMP        tile2_next
+
+tile2_verb9:
 	VXORPS  Y8, Y8, Y8
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile2_verb8_first
+	JZ      tile2_verb9_first
 	VMOVUPS (R9), Y8
 
-tile2_verb8_first:
+tile2_verb9_first:
 	CMPQ    BX, $0x01
-	JE      tile2_verb8_last
+	JE      tile2_verb9_last
 	VADDPS  Y0, Y1, Y9
 	VADDPS  Y9, Y8, Y8
 	VMOVUPS Y8, (R9)
 	JMP     tile2_next
 
-tile2_verb8_last:
+tile2_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -3260,7 +3297,7 @@ tile2_verb8_last:
 	VMOVUPS Y8, 32(R9)
 	JMP     tile2_next
 
-tile2_verb9:
+tile2_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -3276,14 +3313,14 @@ tile2_verb9:
 	VCVTDQ2PS Y1, Y1
 	JMP       tile2_next
 
-tile2_verb10:
+tile2_verb11:
 	VANDPS tableAVX2_47<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_47<>+0(SB), Y1, Y1
 	JMP    tile2_next
 
-tile2_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile2_verb11_cached
+tile2_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile2_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -3303,7 +3340,7 @@ tile2_verb11:
 	VMOVNTPS  Y8, 32(R9)
 	JMP       tile2_next
 
-tile2_verb11_cached:
+tile2_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -3323,25 +3360,6 @@ tile2_verb11_cached:
 	VMOVUPS   Y8, 32(R9)
 	JMP       tile2_next
 
-tile2_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile2_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Y8
-	VSUBPS  Y0, Y8, Y0
-	VMOVUPS 32(R9), Y8
-	VSUBPS  Y1, Y8, Y1
-	JMP     tile2_next
-
-tile2_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Y8
-	VSUBPS  Y0, Y8, Y0
-	VSUBPS  Y1, Y8, Y1
-	JMP     tile2_next
-
 tile2_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile2_verb13_repeated
@@ -3349,16 +3367,16 @@ tile2_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
-	VMAXPS  Y0, Y8, Y0
+	VSUBPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
-	VMAXPS  Y1, Y8, Y1
+	VSUBPS  Y1, Y8, Y1
 	JMP     tile2_next
 
 tile2_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
-	VMAXPS  Y0, Y8, Y0
-	VMAXPS  Y1, Y8, Y1
+	VSUBPS  Y0, Y8, Y0
+	VSUBPS  Y1, Y8, Y1
 	JMP     tile2_next
 
 tile2_verb14:
@@ -3368,19 +3386,38 @@ tile2_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMOVUPS 32(R9), Y8
+	VMAXPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Y8
+	VMAXPS  Y0, Y8, Y0
+	VMAXPS  Y1, Y8, Y1
+	JMP     tile2_next
+
+tile2_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Y8
 	VMINPS  Y0, Y8, Y0
 	VMOVUPS 32(R9), Y8
 	VMINPS  Y1, Y8, Y1
 	JMP     tile2_next
 
-tile2_verb14_repeated:
+tile2_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VMINPS  Y0, Y8, Y0
 	VMINPS  Y1, Y8, Y1
 	JMP     tile2_next
 
-tile2_verb15:
+tile2_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -3399,14 +3436,14 @@ tile2_verb15:
 	VCVTDQ2PS    Y1, Y1
 	JMP          tile2_next
 
-tile2_verb16:
+tile2_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile2_verb16_repeated
+	JE           tile2_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile2_verb16_along_repeated
+	JE           tile2_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -3416,7 +3453,7 @@ tile2_verb16:
 	VFNMADD213PS 32(R10), Y8, Y1
 	JMP          tile2_next
 
-tile2_verb16_along_repeated:
+tile2_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Y8
 	VMOVUPS      (R9), Y9
@@ -3425,11 +3462,11 @@ tile2_verb16_along_repeated:
 	VFNMADD213PS Y8, Y9, Y1
 	JMP          tile2_next
 
-tile2_verb16_repeated:
+tile2_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Y8
 	CMPQ         48(DI), $0x00
-	JE           tile2_verb16_same_repeated
+	JE           tile2_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -3437,16 +3474,16 @@ tile2_verb16_repeated:
 	VFNMADD213PS 32(R9), Y8, Y1
 	JMP          tile2_next
 
-tile2_verb16_same_repeated:
+tile2_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Y9
 	VFNMADD213PS Y9, Y8, Y0
 	VFNMADD213PS Y9, Y8, Y1
 	JMP          tile2_next
 
-tile2_verb17:
+tile2_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile2_verb17_repeated
+	JE     tile2_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -3454,16 +3491,16 @@ tile2_verb17:
 	VDIVPS 32(R9), Y1, Y1
 	JMP    tile2_next
 
-tile2_verb17_repeated:
+tile2_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y8, Y0, Y0
 	VDIVPS  Y8, Y1, Y1
 	JMP     tile2_next
 
-tile2_verb18:
+tile2_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile2_verb18_repeated
+	JE      tile2_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -3473,19 +3510,19 @@ tile2_verb18:
 	VDIVPS  Y1, Y8, Y1
 	JMP     tile2_next
 
-tile2_verb18_repeated:
+tile2_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Y8
 	VDIVPS  Y0, Y8, Y0
 	VDIVPS  Y1, Y8, Y1
 	JMP     tile2_next
 
-tile2_verb19:
+tile2_verb20:
 	VSQRTPS Y0, Y0
 	VSQRTPS Y1, Y1
 	JMP     tile2_next
 
-tile2_verb20:
+tile2_verb21:
 	VANDPS tableAVX2_51<>+0(SB), Y0, Y0
 	VANDPS tableAVX2_51<>+0(SB), Y1, Y1
 	JMP    tile2_next
@@ -3496,8 +3533,8 @@ tile2_done:
 	JMP  tile2
 
 tile2_past:
-	MOVQ 280(AX), BX
-	MOVQ 288(AX), SI
+	MOVQ 216(AX), BX
+	MOVQ 224(AX), SI
 
 down:
 	MOVQ 16(BX), DI
@@ -3813,7 +3850,7 @@ square:
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
 	MOVQ       R11, R14
-	CMPB       304(AX), $0x00
+	CMPB       240(AX), $0x00
 	JE         part0_cached
 	VMOVNTPS   Y6, (R14)
 	ADDQ       R8, R14
@@ -3957,7 +3994,7 @@ part0:
 	VPERM2F128 $0x20, Y4, Y0, Y8
 	VPERM2F128 $0x31, Y4, Y0, Y0
 	MOVQ       R11, R14
-	CMPB       304(AX), $0x00
+	CMPB       240(AX), $0x00
 	JE         part1_cached
 	VMOVNTPS   Y6, 32(R14)
 	ADDQ       R8, R14
@@ -4011,421 +4048,8 @@ part1:
 constants:
 	JMP body
 
-// func listAVX2(c *Call)
-// Requires: AVX, AVX2, POPCNT
-TEXT ·listAVX2(SB), NOSPLIT, $0-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ   168(AX), CX
-	MOVQ   192(AX), DX
-	MOVQ   216(AX), BX
-	MOVQ   144(AX), SI
-	VXORPS Y0, Y0, Y0
-	LEAQ   tableAVX2_52<>+0(SB), R8
-	XORQ   DI, DI
-	MOVQ   24(AX), R9
-
-row:
-	VXORPS Y1, Y1, Y1
-	MOVQ   SI, R10
-	MOVQ   32(AX), R11
-
-word:
-	MOVBQZX      8(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB (R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      9(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 1(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      10(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 2(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      11(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 3(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      12(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 4(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      13(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 5(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      14(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 6(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	MOVBQZX      15(R10), R12
-	VPMOVZXBD    (R8)(R12*8), Y2
-	VPBROADCASTB 7(R10), Y3
-	VPSRLVD      Y2, Y3, Y3
-	VPSLLD       $0x1f, Y3, Y3
-	VPCMPEQD     Y0, Y3, Y3
-	VORPS        tableAVX2_53<>+0(SB), Y3, Y3
-	VPADDD       Y1, Y2, Y2
-	VMOVUPS      Y2, (DX)(DI*4)
-	VMOVUPS      Y3, (BX)(DI*4)
-	VPADDD       tableAVX2_54<>+0(SB), Y1, Y1
-	POPCNTQ      R12, R12
-	ADDQ         R12, DI
-	ADDQ         $0x10, R10
-	DECQ         R11
-	JNZ          word
-	ADDQ         $0x04, CX
-	MOVL         DI, (CX)
-	MOVQ         136(AX), R10
-	SHLQ         $0x04, R10
-	ADDQ         R10, SI
-	DECQ         R9
-	JNZ          row
-	VZEROUPPER
-	RET
-
-constants:
-	JMP body
-
-DATA tableAVX2_52<>+0(SB)/8, $0x0808080808080808
-DATA tableAVX2_52<>+8(SB)/8, $0x0808080808080800
-DATA tableAVX2_52<>+16(SB)/8, $0x0808080808080801
-DATA tableAVX2_52<>+24(SB)/8, $0x0808080808080100
-DATA tableAVX2_52<>+32(SB)/8, $0x0808080808080802
-DATA tableAVX2_52<>+40(SB)/8, $0x0808080808080200
-DATA tableAVX2_52<>+48(SB)/8, $0x0808080808080201
-DATA tableAVX2_52<>+56(SB)/8, $0x0808080808020100
-DATA tableAVX2_52<>+64(SB)/8, $0x0808080808080803
-DATA tableAVX2_52<>+72(SB)/8, $0x0808080808080300
-DATA tableAVX2_52<>+80(SB)/8, $0x0808080808080301
-DATA tableAVX2_52<>+88(SB)/8, $0x0808080808030100
-DATA tableAVX2_52<>+96(SB)/8, $0x0808080808080302
-DATA tableAVX2_52<>+104(SB)/8, $0x0808080808030200
-DATA tableAVX2_52<>+112(SB)/8, $0x0808080808030201
-DATA tableAVX2_52<>+120(SB)/8, $0x0808080803020100
-DATA tableAVX2_52<>+128(SB)/8, $0x0808080808080804
-DATA tableAVX2_52<>+136(SB)/8, $0x0808080808080400
-DATA tableAVX2_52<>+144(SB)/8, $0x0808080808080401
-DATA tableAVX2_52<>+152(SB)/8, $0x0808080808040100
-DATA tableAVX2_52<>+160(SB)/8, $0x0808080808080402
-DATA tableAVX2_52<>+168(SB)/8, $0x0808080808040200
-DATA tableAVX2_52<>+176(SB)/8, $0x0808080808040201
-DATA tableAVX2_52<>+184(SB)/8, $0x0808080804020100
-DATA tableAVX2_52<>+192(SB)/8, $0x0808080808080403
-DATA tableAVX2_52<>+200(SB)/8, $0x0808080808040300
-DATA tableAVX2_52<>+208(SB)/8, $0x0808080808040301
-DATA tableAVX2_52<>+216(SB)/8, $0x0808080804030100
-DATA tableAVX2_52<>+224(SB)/8, $0x0808080808040302
-DATA tableAVX2_52<>+232(SB)/8, $0x0808080804030200
-DATA tableAVX2_52<>+240(SB)/8, $0x0808080804030201
-DATA tableAVX2_52<>+248(SB)/8, $0x0808080403020100
-DATA tableAVX2_52<>+256(SB)/8, $0x0808080808080805
-DATA tableAVX2_52<>+264(SB)/8, $0x0808080808080500
-DATA tableAVX2_52<>+272(SB)/8, $0x0808080808080501
-DATA tableAVX2_52<>+280(SB)/8, $0x0808080808050100
-DATA tableAVX2_52<>+288(SB)/8, $0x0808080808080502
-DATA tableAVX2_52<>+296(SB)/8, $0x0808080808050200
-DATA tableAVX2_52<>+304(SB)/8, $0x0808080808050201
-DATA tableAVX2_52<>+312(SB)/8, $0x0808080805020100
-DATA tableAVX2_52<>+320(SB)/8, $0x0808080808080503
-DATA tableAVX2_52<>+328(SB)/8, $0x0808080808050300
-DATA tableAVX2_52<>+336(SB)/8, $0x0808080808050301
-DATA tableAVX2_52<>+344(SB)/8, $0x0808080805030100
-DATA tableAVX2_52<>+352(SB)/8, $0x0808080808050302
-DATA tableAVX2_52<>+360(SB)/8, $0x0808080805030200
-DATA tableAVX2_52<>+368(SB)/8, $0x0808080805030201
-DATA tableAVX2_52<>+376(SB)/8, $0x0808080503020100
-DATA tableAVX2_52<>+384(SB)/8, $0x0808080808080504
-DATA tableAVX2_52<>+392(SB)/8, $0x0808080808050400
-DATA tableAVX2_52<>+400(SB)/8, $0x0808080808050401
-DATA tableAVX2_52<>+408(SB)/8, $0x0808080805040100
-DATA tableAVX2_52<>+416(SB)/8, $0x0808080808050402
-DATA tableAVX2_52<>+424(SB)/8, $0x0808080805040200
-DATA tableAVX2_52<>+432(SB)/8, $0x0808080805040201
-DATA tableAVX2_52<>+440(SB)/8, $0x0808080504020100
-DATA tableAVX2_52<>+448(SB)/8, $0x0808080808050403
-DATA tableAVX2_52<>+456(SB)/8, $0x0808080805040300
-DATA tableAVX2_52<>+464(SB)/8, $0x0808080805040301
-DATA tableAVX2_52<>+472(SB)/8, $0x0808080504030100
-DATA tableAVX2_52<>+480(SB)/8, $0x0808080805040302
-DATA tableAVX2_52<>+488(SB)/8, $0x0808080504030200
-DATA tableAVX2_52<>+496(SB)/8, $0x0808080504030201
-DATA tableAVX2_52<>+504(SB)/8, $0x0808050403020100
-DATA tableAVX2_52<>+512(SB)/8, $0x0808080808080806
-DATA tableAVX2_52<>+520(SB)/8, $0x0808080808080600
-DATA tableAVX2_52<>+528(SB)/8, $0x0808080808080601
-DATA tableAVX2_52<>+536(SB)/8, $0x0808080808060100
-DATA tableAVX2_52<>+544(SB)/8, $0x0808080808080602
-DATA tableAVX2_52<>+552(SB)/8, $0x0808080808060200
-DATA tableAVX2_52<>+560(SB)/8, $0x0808080808060201
-DATA tableAVX2_52<>+568(SB)/8, $0x0808080806020100
-DATA tableAVX2_52<>+576(SB)/8, $0x0808080808080603
-DATA tableAVX2_52<>+584(SB)/8, $0x0808080808060300
-DATA tableAVX2_52<>+592(SB)/8, $0x0808080808060301
-DATA tableAVX2_52<>+600(SB)/8, $0x0808080806030100
-DATA tableAVX2_52<>+608(SB)/8, $0x0808080808060302
-DATA tableAVX2_52<>+616(SB)/8, $0x0808080806030200
-DATA tableAVX2_52<>+624(SB)/8, $0x0808080806030201
-DATA tableAVX2_52<>+632(SB)/8, $0x0808080603020100
-DATA tableAVX2_52<>+640(SB)/8, $0x0808080808080604
-DATA tableAVX2_52<>+648(SB)/8, $0x0808080808060400
-DATA tableAVX2_52<>+656(SB)/8, $0x0808080808060401
-DATA tableAVX2_52<>+664(SB)/8, $0x0808080806040100
-DATA tableAVX2_52<>+672(SB)/8, $0x0808080808060402
-DATA tableAVX2_52<>+680(SB)/8, $0x0808080806040200
-DATA tableAVX2_52<>+688(SB)/8, $0x0808080806040201
-DATA tableAVX2_52<>+696(SB)/8, $0x0808080604020100
-DATA tableAVX2_52<>+704(SB)/8, $0x0808080808060403
-DATA tableAVX2_52<>+712(SB)/8, $0x0808080806040300
-DATA tableAVX2_52<>+720(SB)/8, $0x0808080806040301
-DATA tableAVX2_52<>+728(SB)/8, $0x0808080604030100
-DATA tableAVX2_52<>+736(SB)/8, $0x0808080806040302
-DATA tableAVX2_52<>+744(SB)/8, $0x0808080604030200
-DATA tableAVX2_52<>+752(SB)/8, $0x0808080604030201
-DATA tableAVX2_52<>+760(SB)/8, $0x0808060403020100
-DATA tableAVX2_52<>+768(SB)/8, $0x0808080808080605
-DATA tableAVX2_52<>+776(SB)/8, $0x0808080808060500
-DATA tableAVX2_52<>+784(SB)/8, $0x0808080808060501
-DATA tableAVX2_52<>+792(SB)/8, $0x0808080806050100
-DATA tableAVX2_52<>+800(SB)/8, $0x0808080808060502
-DATA tableAVX2_52<>+808(SB)/8, $0x0808080806050200
-DATA tableAVX2_52<>+816(SB)/8, $0x0808080806050201
-DATA tableAVX2_52<>+824(SB)/8, $0x0808080605020100
-DATA tableAVX2_52<>+832(SB)/8, $0x0808080808060503
-DATA tableAVX2_52<>+840(SB)/8, $0x0808080806050300
-DATA tableAVX2_52<>+848(SB)/8, $0x0808080806050301
-DATA tableAVX2_52<>+856(SB)/8, $0x0808080605030100
-DATA tableAVX2_52<>+864(SB)/8, $0x0808080806050302
-DATA tableAVX2_52<>+872(SB)/8, $0x0808080605030200
-DATA tableAVX2_52<>+880(SB)/8, $0x0808080605030201
-DATA tableAVX2_52<>+888(SB)/8, $0x0808060503020100
-DATA tableAVX2_52<>+896(SB)/8, $0x0808080808060504
-DATA tableAVX2_52<>+904(SB)/8, $0x0808080806050400
-DATA tableAVX2_52<>+912(SB)/8, $0x0808080806050401
-DATA tableAVX2_52<>+920(SB)/8, $0x0808080605040100
-DATA tableAVX2_52<>+928(SB)/8, $0x0808080806050402
-DATA tableAVX2_52<>+936(SB)/8, $0x0808080605040200
-DATA tableAVX2_52<>+944(SB)/8, $0x0808080605040201
-DATA tableAVX2_52<>+952(SB)/8, $0x0808060504020100
-DATA tableAVX2_52<>+960(SB)/8, $0x0808080806050403
-DATA tableAVX2_52<>+968(SB)/8, $0x0808080605040300
-DATA tableAVX2_52<>+976(SB)/8, $0x0808080605040301
-DATA tableAVX2_52<>+984(SB)/8, $0x0808060504030100
-DATA tableAVX2_52<>+992(SB)/8, $0x0808080605040302
-DATA tableAVX2_52<>+1000(SB)/8, $0x0808060504030200
-DATA tableAVX2_52<>+1008(SB)/8, $0x0808060504030201
-DATA tableAVX2_52<>+1016(SB)/8, $0x0806050403020100
-DATA tableAVX2_52<>+1024(SB)/8, $0x0808080808080807
-DATA tableAVX2_52<>+1032(SB)/8, $0x0808080808080700
-DATA tableAVX2_52<>+1040(SB)/8, $0x0808080808080701
-DATA tableAVX2_52<>+1048(SB)/8, $0x0808080808070100
-DATA tableAVX2_52<>+1056(SB)/8, $0x0808080808080702
-DATA tableAVX2_52<>+1064(SB)/8, $0x0808080808070200
-DATA tableAVX2_52<>+1072(SB)/8, $0x0808080808070201
-DATA tableAVX2_52<>+1080(SB)/8, $0x0808080807020100
-DATA tableAVX2_52<>+1088(SB)/8, $0x0808080808080703
-DATA tableAVX2_52<>+1096(SB)/8, $0x0808080808070300
-DATA tableAVX2_52<>+1104(SB)/8, $0x0808080808070301
-DATA tableAVX2_52<>+1112(SB)/8, $0x0808080807030100
-DATA tableAVX2_52<>+1120(SB)/8, $0x0808080808070302
-DATA tableAVX2_52<>+1128(SB)/8, $0x0808080807030200
-DATA tableAVX2_52<>+1136(SB)/8, $0x0808080807030201
-DATA tableAVX2_52<>+1144(SB)/8, $0x0808080703020100
-DATA tableAVX2_52<>+1152(SB)/8, $0x0808080808080704
-DATA tableAVX2_52<>+1160(SB)/8, $0x0808080808070400
-DATA tableAVX2_52<>+1168(SB)/8, $0x0808080808070401
-DATA tableAVX2_52<>+1176(SB)/8, $0x0808080807040100
-DATA tableAVX2_52<>+1184(SB)/8, $0x0808080808070402
-DATA tableAVX2_52<>+1192(SB)/8, $0x0808080807040200
-DATA tableAVX2_52<>+1200(SB)/8, $0x0808080807040201
-DATA tableAVX2_52<>+1208(SB)/8, $0x0808080704020100
-DATA tableAVX2_52<>+1216(SB)/8, $0x0808080808070403
-DATA tableAVX2_52<>+1224(SB)/8, $0x0808080807040300
-DATA tableAVX2_52<>+1232(SB)/8, $0x0808080807040301
-DATA tableAVX2_52<>+1240(SB)/8, $0x0808080704030100
-DATA tableAVX2_52<>+1248(SB)/8, $0x0808080807040302
-DATA tableAVX2_52<>+1256(SB)/8, $0x0808080704030200
-DATA tableAVX2_52<>+1264(SB)/8, $0x0808080704030201
-DATA tableAVX2_52<>+1272(SB)/8, $0x0808070403020100
-DATA tableAVX2_52<>+1280(SB)/8, $0x0808080808080705
-DATA tableAVX2_52<>+1288(SB)/8, $0x0808080808070500
-DATA tableAVX2_52<>+1296(SB)/8, $0x0808080808070501
-DATA tableAVX2_52<>+1304(SB)/8, $0x0808080807050100
-DATA tableAVX2_52<>+1312(SB)/8, $0x0808080808070502
-DATA tableAVX2_52<>+1320(SB)/8, $0x0808080807050200
-DATA tableAVX2_52<>+1328(SB)/8, $0x0808080807050201
-DATA tableAVX2_52<>+1336(SB)/8, $0x0808080705020100
-DATA tableAVX2_52<>+1344(SB)/8, $0x0808080808070503
-DATA tableAVX2_52<>+1352(SB)/8, $0x0808080807050300
-DATA tableAVX2_52<>+1360(SB)/8, $0x0808080807050301
-DATA tableAVX2_52<>+1368(SB)/8, $0x0808080705030100
-DATA tableAVX2_52<>+1376(SB)/8, $0x0808080807050302
-DATA tableAVX2_52<>+1384(SB)/8, $0x0808080705030200
-DATA tableAVX2_52<>+1392(SB)/8, $0x0808080705030201
-DATA tableAVX2_52<>+1400(SB)/8, $0x0808070503020100
-DATA tableAVX2_52<>+1408(SB)/8, $0x0808080808070504
-DATA tableAVX2_52<>+1416(SB)/8, $0x0808080807050400
-DATA tableAVX2_52<>+1424(SB)/8, $0x0808080807050401
-DATA tableAVX2_52<>+1432(SB)/8, $0x0808080705040100
-DATA tableAVX2_52<>+1440(SB)/8, $0x0808080807050402
-DATA tableAVX2_52<>+1448(SB)/8, $0x0808080705040200
-DATA tableAVX2_52<>+1456(SB)/8, $0x0808080705040201
-DATA tableAVX2_52<>+1464(SB)/8, $0x0808070504020100
-DATA tableAVX2_52<>+1472(SB)/8, $0x0808080807050403
-DATA tableAVX2_52<>+1480(SB)/8, $0x0808080705040300
-DATA tableAVX2_52<>+1488(SB)/8, $0x0808080705040301
-DATA tableAVX2_52<>+1496(SB)/8, $0x0808070504030100
-DATA tableAVX2_52<>+1504(SB)/8, $0x0808080705040302
-DATA tableAVX2_52<>+1512(SB)/8, $0x0808070504030200
-DATA tableAVX2_52<>+1520(SB)/8, $0x0808070504030201
-DATA tableAVX2_52<>+1528(SB)/8, $0x0807050403020100
-DATA tableAVX2_52<>+1536(SB)/8, $0x0808080808080706
-DATA tableAVX2_52<>+1544(SB)/8, $0x0808080808070600
-DATA tableAVX2_52<>+1552(SB)/8, $0x0808080808070601
-DATA tableAVX2_52<>+1560(SB)/8, $0x0808080807060100
-DATA tableAVX2_52<>+1568(SB)/8, $0x0808080808070602
-DATA tableAVX2_52<>+1576(SB)/8, $0x0808080807060200
-DATA tableAVX2_52<>+1584(SB)/8, $0x0808080807060201
-DATA tableAVX2_52<>+1592(SB)/8, $0x0808080706020100
-DATA tableAVX2_52<>+1600(SB)/8, $0x0808080808070603
-DATA tableAVX2_52<>+1608(SB)/8, $0x0808080807060300
-DATA tableAVX2_52<>+1616(SB)/8, $0x0808080807060301
-DATA tableAVX2_52<>+1624(SB)/8, $0x0808080706030100
-DATA tableAVX2_52<>+1632(SB)/8, $0x0808080807060302
-DATA tableAVX2_52<>+1640(SB)/8, $0x0808080706030200
-DATA tableAVX2_52<>+1648(SB)/8, $0x0808080706030201
-DATA tableAVX2_52<>+1656(SB)/8, $0x0808070603020100
-DATA tableAVX2_52<>+1664(SB)/8, $0x0808080808070604
-DATA tableAVX2_52<>+1672(SB)/8, $0x0808080807060400
-DATA tableAVX2_52<>+1680(SB)/8, $0x0808080807060401
-DATA tableAVX2_52<>+1688(SB)/8, $0x0808080706040100
-DATA tableAVX2_52<>+1696(SB)/8, $0x0808080807060402
-DATA tableAVX2_52<>+1704(SB)/8, $0x0808080706040200
-DATA tableAVX2_52<>+1712(SB)/8, $0x0808080706040201
-DATA tableAVX2_52<>+1720(SB)/8, $0x0808070604020100
-DATA tableAVX2_52<>+1728(SB)/8, $0x0808080807060403
-DATA tableAVX2_52<>+1736(SB)/8, $0x0808080706040300
-DATA tableAVX2_52<>+1744(SB)/8, $0x0808080706040301
-DATA tableAVX2_52<>+1752(SB)/8, $0x0808070604030100
-DATA tableAVX2_52<>+1760(SB)/8, $0x0808080706040302
-DATA tableAVX2_52<>+1768(SB)/8, $0x0808070604030200
-DATA tableAVX2_52<>+1776(SB)/8, $0x0808070604030201
-DATA tableAVX2_52<>+1784(SB)/8, $0x0807060403020100
-DATA tableAVX2_52<>+1792(SB)/8, $0x0808080808070605
-DATA tableAVX2_52<>+1800(SB)/8, $0x0808080807060500
-DATA tableAVX2_52<>+1808(SB)/8, $0x0808080807060501
-DATA tableAVX2_52<>+1816(SB)/8, $0x0808080706050100
-DATA tableAVX2_52<>+1824(SB)/8, $0x0808080807060502
-DATA tableAVX2_52<>+1832(SB)/8, $0x0808080706050200
-DATA tableAVX2_52<>+1840(SB)/8, $0x0808080706050201
-DATA tableAVX2_52<>+1848(SB)/8, $0x0808070605020100
-DATA tableAVX2_52<>+1856(SB)/8, $0x0808080807060503
-DATA tableAVX2_52<>+1864(SB)/8, $0x0808080706050300
-DATA tableAVX2_52<>+1872(SB)/8, $0x0808080706050301
-DATA tableAVX2_52<>+1880(SB)/8, $0x0808070605030100
-DATA tableAVX2_52<>+1888(SB)/8, $0x0808080706050302
-DATA tableAVX2_52<>+1896(SB)/8, $0x0808070605030200
-DATA tableAVX2_52<>+1904(SB)/8, $0x0808070605030201
-DATA tableAVX2_52<>+1912(SB)/8, $0x0807060503020100
-DATA tableAVX2_52<>+1920(SB)/8, $0x0808080807060504
-DATA tableAVX2_52<>+1928(SB)/8, $0x0808080706050400
-DATA tableAVX2_52<>+1936(SB)/8, $0x0808080706050401
-DATA tableAVX2_52<>+1944(SB)/8, $0x0808070605040100
-DATA tableAVX2_52<>+1952(SB)/8, $0x0808080706050402
-DATA tableAVX2_52<>+1960(SB)/8, $0x0808070605040200
-DATA tableAVX2_52<>+1968(SB)/8, $0x0808070605040201
-DATA tableAVX2_52<>+1976(SB)/8, $0x0807060504020100
-DATA tableAVX2_52<>+1984(SB)/8, $0x0808080706050403
-DATA tableAVX2_52<>+1992(SB)/8, $0x0808070605040300
-DATA tableAVX2_52<>+2000(SB)/8, $0x0808070605040301
-DATA tableAVX2_52<>+2008(SB)/8, $0x0807060504030100
-DATA tableAVX2_52<>+2016(SB)/8, $0x0808070605040302
-DATA tableAVX2_52<>+2024(SB)/8, $0x0807060504030200
-DATA tableAVX2_52<>+2032(SB)/8, $0x0807060504030201
-DATA tableAVX2_52<>+2040(SB)/8, $0x0706050403020100
-GLOBL tableAVX2_52<>(SB), RODATA|NOPTR, $2048
-
-DATA tableAVX2_53<>+0(SB)/8, $0x0001000100010001
-DATA tableAVX2_53<>+8(SB)/8, $0x0001000100010001
-DATA tableAVX2_53<>+16(SB)/8, $0x0001000100010001
-DATA tableAVX2_53<>+24(SB)/8, $0x0001000100010001
-GLOBL tableAVX2_53<>(SB), RODATA|NOPTR, $32
-
-DATA tableAVX2_54<>+0(SB)/8, $0x0000000800000008
-DATA tableAVX2_54<>+8(SB)/8, $0x0000000800000008
-DATA tableAVX2_54<>+16(SB)/8, $0x0000000800000008
-DATA tableAVX2_54<>+24(SB)/8, $0x0000000800000008
-GLOBL tableAVX2_54<>(SB), RODATA|NOPTR, $32
-
 // func sparseAVX2(c *Call)
-// Requires: AVX, AVX2, FMA3, MMX+
+// Requires: AVX, BMI, MMX+
 TEXT ·sparseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -4438,587 +4062,724 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), DI
-	MOVQ 168(AX), R8
-	MOVQ 192(AX), R9
-	MOVQ 216(AX), R10
-	MOVQ 240(AX), R11
-	XORQ R12, R12
-	MOVQ 32(AX), R13
-	ADDQ $0x0f, R13
-	SHRQ $0x04, R13
-	CMPQ R13, $0x07
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ 32(AX), R9
+	ADDQ $0x0f, R9
+	SHRQ $0x04, R9
+	CMPQ R9, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of7_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of7_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of7_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of7_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of7_load
-	CMPQ R13, 8(R11)
-	JE   of7_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	VMOVUPS 384(R12), Y12
+	VMOVUPS 416(R12), Y13
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of7_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	VMOVUPS 320(R13), Y10
-	VMOVUPS 352(R13), Y11
-	VMOVUPS 384(R13), Y12
-	VMOVUPS 416(R13), Y13
-	CMPQ    R12, R14
-	JE      of7_store
+of7_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of7_term0_none
 
-of7_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y14
-	VPSRAD       $0x10, Y14, Y14
-	VCVTDQ2PS    Y14, Y14
-	VFMADD231PS  (R13), Y14, Y0
-	VFMADD231PS  32(R13), Y14, Y1
-	VFMADD231PS  64(R13), Y14, Y2
-	VFMADD231PS  96(R13), Y14, Y3
-	VFMADD231PS  128(R13), Y14, Y4
-	VFMADD231PS  160(R13), Y14, Y5
-	VFMADD231PS  192(R13), Y14, Y6
-	VFMADD231PS  224(R13), Y14, Y7
-	VFMADD231PS  256(R13), Y14, Y8
-	VFMADD231PS  288(R13), Y14, Y9
-	VFMADD231PS  320(R13), Y14, Y10
-	VFMADD231PS  352(R13), Y14, Y11
-	VFMADD231PS  384(R13), Y14, Y12
-	VFMADD231PS  416(R13), Y14, Y13
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of7_term
+of7_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	VADDPS 128(R13), Y4, Y4
+	VADDPS 160(R13), Y5, Y5
+	VADDPS 192(R13), Y6, Y6
+	VADDPS 224(R13), Y7, Y7
+	VADDPS 256(R13), Y8, Y8
+	VADDPS 288(R13), Y9, Y9
+	VADDPS 320(R13), Y10, Y10
+	VADDPS 352(R13), Y11, Y11
+	VADDPS 384(R13), Y12, Y12
+	VADDPS 416(R13), Y13, Y13
+	BLSRQ  R12, R12
+	JNZ    of7_term0
 
-of7_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
-	VMOVUPS Y10, 320(R13)
-	VMOVUPS Y11, 352(R13)
-	VMOVUPS Y12, 384(R13)
-	VMOVUPS Y13, 416(R13)
+of7_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of7_term1_none
 
-of7_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of7_row
-	JMP  done
+of7_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	VSUBPS 128(R13), Y4, Y4
+	VSUBPS 160(R13), Y5, Y5
+	VSUBPS 192(R13), Y6, Y6
+	VSUBPS 224(R13), Y7, Y7
+	VSUBPS 256(R13), Y8, Y8
+	VSUBPS 288(R13), Y9, Y9
+	VSUBPS 320(R13), Y10, Y10
+	VSUBPS 352(R13), Y11, Y11
+	VSUBPS 384(R13), Y12, Y12
+	VSUBPS 416(R13), Y13, Y13
+	BLSRQ  R12, R12
+	JNZ    of7_term1
+
+of7_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of7_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	VMOVUPS Y10, 320(R12)
+	VMOVUPS Y11, 352(R12)
+	VMOVUPS Y12, 384(R12)
+	VMOVUPS Y13, 416(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of7_row
+	JMP     done
 
 of7_not:
-	CMPQ R13, $0x06
+	CMPQ R9, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of6_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of6_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of6_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of6_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of6_load
-	CMPQ R13, 8(R11)
-	JE   of6_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of6_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	VMOVUPS 320(R13), Y10
-	VMOVUPS 352(R13), Y11
-	CMPQ    R12, R14
-	JE      of6_store
+of6_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of6_term0_none
 
-of6_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y12
-	VPSRAD       $0x10, Y12, Y12
-	VCVTDQ2PS    Y12, Y12
-	VFMADD231PS  (R13), Y12, Y0
-	VFMADD231PS  32(R13), Y12, Y1
-	VFMADD231PS  64(R13), Y12, Y2
-	VFMADD231PS  96(R13), Y12, Y3
-	VFMADD231PS  128(R13), Y12, Y4
-	VFMADD231PS  160(R13), Y12, Y5
-	VFMADD231PS  192(R13), Y12, Y6
-	VFMADD231PS  224(R13), Y12, Y7
-	VFMADD231PS  256(R13), Y12, Y8
-	VFMADD231PS  288(R13), Y12, Y9
-	VFMADD231PS  320(R13), Y12, Y10
-	VFMADD231PS  352(R13), Y12, Y11
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of6_term
+of6_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	VADDPS 128(R13), Y4, Y4
+	VADDPS 160(R13), Y5, Y5
+	VADDPS 192(R13), Y6, Y6
+	VADDPS 224(R13), Y7, Y7
+	VADDPS 256(R13), Y8, Y8
+	VADDPS 288(R13), Y9, Y9
+	VADDPS 320(R13), Y10, Y10
+	VADDPS 352(R13), Y11, Y11
+	BLSRQ  R12, R12
+	JNZ    of6_term0
 
-of6_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
-	VMOVUPS Y10, 320(R13)
-	VMOVUPS Y11, 352(R13)
+of6_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of6_term1_none
 
-of6_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of6_row
-	JMP  done
+of6_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	VSUBPS 128(R13), Y4, Y4
+	VSUBPS 160(R13), Y5, Y5
+	VSUBPS 192(R13), Y6, Y6
+	VSUBPS 224(R13), Y7, Y7
+	VSUBPS 256(R13), Y8, Y8
+	VSUBPS 288(R13), Y9, Y9
+	VSUBPS 320(R13), Y10, Y10
+	VSUBPS 352(R13), Y11, Y11
+	BLSRQ  R12, R12
+	JNZ    of6_term1
+
+of6_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of6_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	VMOVUPS Y10, 320(R12)
+	VMOVUPS Y11, 352(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of6_row
+	JMP     done
 
 of6_not:
-	CMPQ R13, $0x05
+	CMPQ R9, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of5_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of5_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of5_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of5_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of5_load
-	CMPQ R13, 8(R11)
-	JE   of5_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of5_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	CMPQ    R12, R14
-	JE      of5_store
+of5_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of5_term0_none
 
-of5_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y10
-	VPSRAD       $0x10, Y10, Y10
-	VCVTDQ2PS    Y10, Y10
-	VFMADD231PS  (R13), Y10, Y0
-	VFMADD231PS  32(R13), Y10, Y1
-	VFMADD231PS  64(R13), Y10, Y2
-	VFMADD231PS  96(R13), Y10, Y3
-	VFMADD231PS  128(R13), Y10, Y4
-	VFMADD231PS  160(R13), Y10, Y5
-	VFMADD231PS  192(R13), Y10, Y6
-	VFMADD231PS  224(R13), Y10, Y7
-	VFMADD231PS  256(R13), Y10, Y8
-	VFMADD231PS  288(R13), Y10, Y9
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of5_term
+of5_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	VADDPS 128(R13), Y4, Y4
+	VADDPS 160(R13), Y5, Y5
+	VADDPS 192(R13), Y6, Y6
+	VADDPS 224(R13), Y7, Y7
+	VADDPS 256(R13), Y8, Y8
+	VADDPS 288(R13), Y9, Y9
+	BLSRQ  R12, R12
+	JNZ    of5_term0
 
-of5_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
+of5_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of5_term1_none
 
-of5_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of5_row
-	JMP  done
+of5_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	VSUBPS 128(R13), Y4, Y4
+	VSUBPS 160(R13), Y5, Y5
+	VSUBPS 192(R13), Y6, Y6
+	VSUBPS 224(R13), Y7, Y7
+	VSUBPS 256(R13), Y8, Y8
+	VSUBPS 288(R13), Y9, Y9
+	BLSRQ  R12, R12
+	JNZ    of5_term1
+
+of5_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of5_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of5_row
+	JMP     done
 
 of5_not:
-	CMPQ R13, $0x04
+	CMPQ R9, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of4_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of4_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of4_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of4_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of4_load
-	CMPQ R13, 8(R11)
-	JE   of4_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of4_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	CMPQ    R12, R14
-	JE      of4_store
+of4_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of4_term0_none
 
-of4_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y8
-	VPSRAD       $0x10, Y8, Y8
-	VCVTDQ2PS    Y8, Y8
-	VFMADD231PS  (R13), Y8, Y0
-	VFMADD231PS  32(R13), Y8, Y1
-	VFMADD231PS  64(R13), Y8, Y2
-	VFMADD231PS  96(R13), Y8, Y3
-	VFMADD231PS  128(R13), Y8, Y4
-	VFMADD231PS  160(R13), Y8, Y5
-	VFMADD231PS  192(R13), Y8, Y6
-	VFMADD231PS  224(R13), Y8, Y7
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of4_term
+of4_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	VADDPS 128(R13), Y4, Y4
+	VADDPS 160(R13), Y5, Y5
+	VADDPS 192(R13), Y6, Y6
+	VADDPS 224(R13), Y7, Y7
+	BLSRQ  R12, R12
+	JNZ    of4_term0
 
-of4_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
+of4_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of4_term1_none
 
-of4_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of4_row
-	JMP  done
+of4_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	VSUBPS 128(R13), Y4, Y4
+	VSUBPS 160(R13), Y5, Y5
+	VSUBPS 192(R13), Y6, Y6
+	VSUBPS 224(R13), Y7, Y7
+	BLSRQ  R12, R12
+	JNZ    of4_term1
+
+of4_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of4_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of4_row
+	JMP     done
 
 of4_not:
-	CMPQ R13, $0x03
+	CMPQ R9, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of3_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of3_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of3_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of3_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of3_load
-	CMPQ R13, 8(R11)
-	JE   of3_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of3_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	CMPQ    R12, R14
-	JE      of3_store
+of3_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of3_term0_none
 
-of3_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y6
-	VPSRAD       $0x10, Y6, Y6
-	VCVTDQ2PS    Y6, Y6
-	VFMADD231PS  (R13), Y6, Y0
-	VFMADD231PS  32(R13), Y6, Y1
-	VFMADD231PS  64(R13), Y6, Y2
-	VFMADD231PS  96(R13), Y6, Y3
-	VFMADD231PS  128(R13), Y6, Y4
-	VFMADD231PS  160(R13), Y6, Y5
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of3_term
+of3_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	VADDPS 128(R13), Y4, Y4
+	VADDPS 160(R13), Y5, Y5
+	BLSRQ  R12, R12
+	JNZ    of3_term0
 
-of3_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
+of3_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of3_term1_none
 
-of3_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of3_row
-	JMP  done
+of3_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	VSUBPS 128(R13), Y4, Y4
+	VSUBPS 160(R13), Y5, Y5
+	BLSRQ  R12, R12
+	JNZ    of3_term1
+
+of3_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of3_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of3_row
+	JMP     done
 
 of3_not:
-	CMPQ R13, $0x02
+	CMPQ R9, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of2_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of2_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of2_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of2_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of2_load
-	CMPQ R13, 8(R11)
-	JE   of2_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of2_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	CMPQ    R12, R14
-	JE      of2_store
+of2_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of2_term0_none
 
-of2_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y4
-	VPSRAD       $0x10, Y4, Y4
-	VCVTDQ2PS    Y4, Y4
-	VFMADD231PS  (R13), Y4, Y0
-	VFMADD231PS  32(R13), Y4, Y1
-	VFMADD231PS  64(R13), Y4, Y2
-	VFMADD231PS  96(R13), Y4, Y3
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of2_term
+of2_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	VADDPS 64(R13), Y2, Y2
+	VADDPS 96(R13), Y3, Y3
+	BLSRQ  R12, R12
+	JNZ    of2_term0
 
-of2_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
+of2_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of2_term1_none
 
-of2_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of2_row
-	JMP  done
+of2_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	VSUBPS 64(R13), Y2, Y2
+	VSUBPS 96(R13), Y3, Y3
+	BLSRQ  R12, R12
+	JNZ    of2_term1
+
+of2_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of2_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of2_row
+	JMP     done
 
 of2_not:
-	CMPQ R13, $0x01
+	CMPQ R9, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of1_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of1_fetch:
-	PREFETCHT1 (R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of1_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of1_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of1_load
-	CMPQ R13, 8(R11)
-	JE   of1_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of1_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	CMPQ    R12, R14
-	JE      of1_store
+of1_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of1_term0_none
 
-of1_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y2
-	VPSRAD       $0x10, Y2, Y2
-	VCVTDQ2PS    Y2, Y2
-	VFMADD231PS  (R13), Y2, Y0
-	VFMADD231PS  32(R13), Y2, Y1
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of1_term
+of1_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Y0, Y0
+	VADDPS 32(R13), Y1, Y1
+	BLSRQ  R12, R12
+	JNZ    of1_term0
 
-of1_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
+of1_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of1_term1_none
 
-of1_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of1_row
-	JMP  done
+of1_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Y0, Y0
+	VSUBPS 32(R13), Y1, Y1
+	BLSRQ  R12, R12
+	JNZ    of1_term1
+
+of1_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of1_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of1_row
+	JMP     done
 
 of1_not:
 done:
@@ -5029,7 +4790,7 @@ constants:
 	JMP body
 
 // func sparseShortsAVX2(c *Call)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, BMI, MMX+
 TEXT ·sparseShortsAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -5042,629 +4803,724 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), DI
-	MOVQ 168(AX), R8
-	MOVQ 192(AX), R9
-	MOVQ 216(AX), R10
-	MOVQ 240(AX), R11
-	XORQ R12, R12
-	MOVQ 32(AX), R13
-	ADDQ $0x0f, R13
-	SHRQ $0x04, R13
-	CMPQ R13, $0x07
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ 32(AX), R9
+	ADDQ $0x0f, R9
+	SHRQ $0x04, R9
+	CMPQ R9, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of7_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of7_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of7_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of7_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of7_load
-	CMPQ R13, 8(R11)
-	JE   of7_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	VMOVUPS 384(R12), Y12
+	VMOVUPS 416(R12), Y13
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of7_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	VMOVUPS 320(R13), Y10
-	VMOVUPS 352(R13), Y11
-	VMOVUPS 384(R13), Y12
-	VMOVUPS 416(R13), Y13
-	CMPQ    R12, R14
-	JE      of7_store
+of7_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of7_term0_none
 
-of7_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y14
-	VPMULLW      (R13), Y14, Y15
-	VPADDW       Y15, Y0, Y0
-	VPMULLW      32(R13), Y14, Y15
-	VPADDW       Y15, Y1, Y1
-	VPMULLW      64(R13), Y14, Y15
-	VPADDW       Y15, Y2, Y2
-	VPMULLW      96(R13), Y14, Y15
-	VPADDW       Y15, Y3, Y3
-	VPMULLW      128(R13), Y14, Y15
-	VPADDW       Y15, Y4, Y4
-	VPMULLW      160(R13), Y14, Y15
-	VPADDW       Y15, Y5, Y5
-	VPMULLW      192(R13), Y14, Y15
-	VPADDW       Y15, Y6, Y6
-	VPMULLW      224(R13), Y14, Y15
-	VPADDW       Y15, Y7, Y7
-	VPMULLW      256(R13), Y14, Y15
-	VPADDW       Y15, Y8, Y8
-	VPMULLW      288(R13), Y14, Y15
-	VPADDW       Y15, Y9, Y9
-	VPMULLW      320(R13), Y14, Y15
-	VPADDW       Y15, Y10, Y10
-	VPMULLW      352(R13), Y14, Y15
-	VPADDW       Y15, Y11, Y11
-	VPMULLW      384(R13), Y14, Y15
-	VPADDW       Y15, Y12, Y12
-	VPMULLW      416(R13), Y14, Y14
-	VPADDW       Y14, Y13, Y13
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of7_term
+of7_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	VPADDW 128(R13), Y4, Y4
+	VPADDW 160(R13), Y5, Y5
+	VPADDW 192(R13), Y6, Y6
+	VPADDW 224(R13), Y7, Y7
+	VPADDW 256(R13), Y8, Y8
+	VPADDW 288(R13), Y9, Y9
+	VPADDW 320(R13), Y10, Y10
+	VPADDW 352(R13), Y11, Y11
+	VPADDW 384(R13), Y12, Y12
+	VPADDW 416(R13), Y13, Y13
+	BLSRQ  R12, R12
+	JNZ    of7_term0
 
-of7_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
-	VMOVUPS Y10, 320(R13)
-	VMOVUPS Y11, 352(R13)
-	VMOVUPS Y12, 384(R13)
-	VMOVUPS Y13, 416(R13)
+of7_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of7_term1_none
 
-of7_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of7_row
-	JMP  done
+of7_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	VPSUBW 128(R13), Y4, Y4
+	VPSUBW 160(R13), Y5, Y5
+	VPSUBW 192(R13), Y6, Y6
+	VPSUBW 224(R13), Y7, Y7
+	VPSUBW 256(R13), Y8, Y8
+	VPSUBW 288(R13), Y9, Y9
+	VPSUBW 320(R13), Y10, Y10
+	VPSUBW 352(R13), Y11, Y11
+	VPSUBW 384(R13), Y12, Y12
+	VPSUBW 416(R13), Y13, Y13
+	BLSRQ  R12, R12
+	JNZ    of7_term1
+
+of7_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of7_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	VMOVUPS Y10, 320(R12)
+	VMOVUPS Y11, 352(R12)
+	VMOVUPS Y12, 384(R12)
+	VMOVUPS Y13, 416(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of7_row
+	JMP     done
 
 of7_not:
-	CMPQ R13, $0x06
+	CMPQ R9, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of6_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of6_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of6_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of6_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of6_load
-	CMPQ R13, 8(R11)
-	JE   of6_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	VMOVUPS 320(R12), Y10
+	VMOVUPS 352(R12), Y11
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of6_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	VMOVUPS 320(R13), Y10
-	VMOVUPS 352(R13), Y11
-	CMPQ    R12, R14
-	JE      of6_store
+of6_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of6_term0_none
 
-of6_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y12
-	VPMULLW      (R13), Y12, Y13
-	VPADDW       Y13, Y0, Y0
-	VPMULLW      32(R13), Y12, Y13
-	VPADDW       Y13, Y1, Y1
-	VPMULLW      64(R13), Y12, Y13
-	VPADDW       Y13, Y2, Y2
-	VPMULLW      96(R13), Y12, Y13
-	VPADDW       Y13, Y3, Y3
-	VPMULLW      128(R13), Y12, Y13
-	VPADDW       Y13, Y4, Y4
-	VPMULLW      160(R13), Y12, Y13
-	VPADDW       Y13, Y5, Y5
-	VPMULLW      192(R13), Y12, Y13
-	VPADDW       Y13, Y6, Y6
-	VPMULLW      224(R13), Y12, Y13
-	VPADDW       Y13, Y7, Y7
-	VPMULLW      256(R13), Y12, Y13
-	VPADDW       Y13, Y8, Y8
-	VPMULLW      288(R13), Y12, Y13
-	VPADDW       Y13, Y9, Y9
-	VPMULLW      320(R13), Y12, Y13
-	VPADDW       Y13, Y10, Y10
-	VPMULLW      352(R13), Y12, Y12
-	VPADDW       Y12, Y11, Y11
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of6_term
+of6_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	VPADDW 128(R13), Y4, Y4
+	VPADDW 160(R13), Y5, Y5
+	VPADDW 192(R13), Y6, Y6
+	VPADDW 224(R13), Y7, Y7
+	VPADDW 256(R13), Y8, Y8
+	VPADDW 288(R13), Y9, Y9
+	VPADDW 320(R13), Y10, Y10
+	VPADDW 352(R13), Y11, Y11
+	BLSRQ  R12, R12
+	JNZ    of6_term0
 
-of6_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
-	VMOVUPS Y10, 320(R13)
-	VMOVUPS Y11, 352(R13)
+of6_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of6_term1_none
 
-of6_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of6_row
-	JMP  done
+of6_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	VPSUBW 128(R13), Y4, Y4
+	VPSUBW 160(R13), Y5, Y5
+	VPSUBW 192(R13), Y6, Y6
+	VPSUBW 224(R13), Y7, Y7
+	VPSUBW 256(R13), Y8, Y8
+	VPSUBW 288(R13), Y9, Y9
+	VPSUBW 320(R13), Y10, Y10
+	VPSUBW 352(R13), Y11, Y11
+	BLSRQ  R12, R12
+	JNZ    of6_term1
+
+of6_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of6_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	VMOVUPS Y10, 320(R12)
+	VMOVUPS Y11, 352(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of6_row
+	JMP     done
 
 of6_not:
-	CMPQ R13, $0x05
+	CMPQ R9, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of5_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of5_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of5_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of5_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of5_load
-	CMPQ R13, 8(R11)
-	JE   of5_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	VMOVUPS 256(R12), Y8
+	VMOVUPS 288(R12), Y9
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of5_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	VMOVUPS 256(R13), Y8
-	VMOVUPS 288(R13), Y9
-	CMPQ    R12, R14
-	JE      of5_store
+of5_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of5_term0_none
 
-of5_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y10
-	VPMULLW      (R13), Y10, Y11
-	VPADDW       Y11, Y0, Y0
-	VPMULLW      32(R13), Y10, Y11
-	VPADDW       Y11, Y1, Y1
-	VPMULLW      64(R13), Y10, Y11
-	VPADDW       Y11, Y2, Y2
-	VPMULLW      96(R13), Y10, Y11
-	VPADDW       Y11, Y3, Y3
-	VPMULLW      128(R13), Y10, Y11
-	VPADDW       Y11, Y4, Y4
-	VPMULLW      160(R13), Y10, Y11
-	VPADDW       Y11, Y5, Y5
-	VPMULLW      192(R13), Y10, Y11
-	VPADDW       Y11, Y6, Y6
-	VPMULLW      224(R13), Y10, Y11
-	VPADDW       Y11, Y7, Y7
-	VPMULLW      256(R13), Y10, Y11
-	VPADDW       Y11, Y8, Y8
-	VPMULLW      288(R13), Y10, Y10
-	VPADDW       Y10, Y9, Y9
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of5_term
+of5_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	VPADDW 128(R13), Y4, Y4
+	VPADDW 160(R13), Y5, Y5
+	VPADDW 192(R13), Y6, Y6
+	VPADDW 224(R13), Y7, Y7
+	VPADDW 256(R13), Y8, Y8
+	VPADDW 288(R13), Y9, Y9
+	BLSRQ  R12, R12
+	JNZ    of5_term0
 
-of5_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
-	VMOVUPS Y8, 256(R13)
-	VMOVUPS Y9, 288(R13)
+of5_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of5_term1_none
 
-of5_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of5_row
-	JMP  done
+of5_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	VPSUBW 128(R13), Y4, Y4
+	VPSUBW 160(R13), Y5, Y5
+	VPSUBW 192(R13), Y6, Y6
+	VPSUBW 224(R13), Y7, Y7
+	VPSUBW 256(R13), Y8, Y8
+	VPSUBW 288(R13), Y9, Y9
+	BLSRQ  R12, R12
+	JNZ    of5_term1
+
+of5_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of5_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	VMOVUPS Y8, 256(R12)
+	VMOVUPS Y9, 288(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of5_row
+	JMP     done
 
 of5_not:
-	CMPQ R13, $0x04
+	CMPQ R9, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of4_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of4_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of4_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of4_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of4_load
-	CMPQ R13, 8(R11)
-	JE   of4_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	VMOVUPS 192(R12), Y6
+	VMOVUPS 224(R12), Y7
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of4_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	VMOVUPS 192(R13), Y6
-	VMOVUPS 224(R13), Y7
-	CMPQ    R12, R14
-	JE      of4_store
+of4_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of4_term0_none
 
-of4_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y8
-	VPMULLW      (R13), Y8, Y9
-	VPADDW       Y9, Y0, Y0
-	VPMULLW      32(R13), Y8, Y9
-	VPADDW       Y9, Y1, Y1
-	VPMULLW      64(R13), Y8, Y9
-	VPADDW       Y9, Y2, Y2
-	VPMULLW      96(R13), Y8, Y9
-	VPADDW       Y9, Y3, Y3
-	VPMULLW      128(R13), Y8, Y9
-	VPADDW       Y9, Y4, Y4
-	VPMULLW      160(R13), Y8, Y9
-	VPADDW       Y9, Y5, Y5
-	VPMULLW      192(R13), Y8, Y9
-	VPADDW       Y9, Y6, Y6
-	VPMULLW      224(R13), Y8, Y8
-	VPADDW       Y8, Y7, Y7
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of4_term
+of4_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	VPADDW 128(R13), Y4, Y4
+	VPADDW 160(R13), Y5, Y5
+	VPADDW 192(R13), Y6, Y6
+	VPADDW 224(R13), Y7, Y7
+	BLSRQ  R12, R12
+	JNZ    of4_term0
 
-of4_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
-	VMOVUPS Y6, 192(R13)
-	VMOVUPS Y7, 224(R13)
+of4_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of4_term1_none
 
-of4_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of4_row
-	JMP  done
+of4_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	VPSUBW 128(R13), Y4, Y4
+	VPSUBW 160(R13), Y5, Y5
+	VPSUBW 192(R13), Y6, Y6
+	VPSUBW 224(R13), Y7, Y7
+	BLSRQ  R12, R12
+	JNZ    of4_term1
+
+of4_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of4_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	VMOVUPS Y6, 192(R12)
+	VMOVUPS Y7, 224(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of4_row
+	JMP     done
 
 of4_not:
-	CMPQ R13, $0x03
+	CMPQ R9, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of3_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of3_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of3_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of3_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of3_load
-	CMPQ R13, 8(R11)
-	JE   of3_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	VMOVUPS 128(R12), Y4
+	VMOVUPS 160(R12), Y5
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of3_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	VMOVUPS 128(R13), Y4
-	VMOVUPS 160(R13), Y5
-	CMPQ    R12, R14
-	JE      of3_store
+of3_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of3_term0_none
 
-of3_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y6
-	VPMULLW      (R13), Y6, Y7
-	VPADDW       Y7, Y0, Y0
-	VPMULLW      32(R13), Y6, Y7
-	VPADDW       Y7, Y1, Y1
-	VPMULLW      64(R13), Y6, Y7
-	VPADDW       Y7, Y2, Y2
-	VPMULLW      96(R13), Y6, Y7
-	VPADDW       Y7, Y3, Y3
-	VPMULLW      128(R13), Y6, Y7
-	VPADDW       Y7, Y4, Y4
-	VPMULLW      160(R13), Y6, Y6
-	VPADDW       Y6, Y5, Y5
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of3_term
+of3_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	VPADDW 128(R13), Y4, Y4
+	VPADDW 160(R13), Y5, Y5
+	BLSRQ  R12, R12
+	JNZ    of3_term0
 
-of3_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
-	VMOVUPS Y4, 128(R13)
-	VMOVUPS Y5, 160(R13)
+of3_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of3_term1_none
 
-of3_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of3_row
-	JMP  done
+of3_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	VPSUBW 128(R13), Y4, Y4
+	VPSUBW 160(R13), Y5, Y5
+	BLSRQ  R12, R12
+	JNZ    of3_term1
+
+of3_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of3_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	VMOVUPS Y4, 128(R12)
+	VMOVUPS Y5, 160(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of3_row
+	JMP     done
 
 of3_not:
-	CMPQ R13, $0x02
+	CMPQ R9, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of2_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of2_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of2_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of2_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of2_load
-	CMPQ R13, 8(R11)
-	JE   of2_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	VMOVUPS 64(R12), Y2
+	VMOVUPS 96(R12), Y3
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of2_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	VMOVUPS 64(R13), Y2
-	VMOVUPS 96(R13), Y3
-	CMPQ    R12, R14
-	JE      of2_store
+of2_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of2_term0_none
 
-of2_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y4
-	VPMULLW      (R13), Y4, Y5
-	VPADDW       Y5, Y0, Y0
-	VPMULLW      32(R13), Y4, Y5
-	VPADDW       Y5, Y1, Y1
-	VPMULLW      64(R13), Y4, Y5
-	VPADDW       Y5, Y2, Y2
-	VPMULLW      96(R13), Y4, Y4
-	VPADDW       Y4, Y3, Y3
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of2_term
+of2_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	VPADDW 64(R13), Y2, Y2
+	VPADDW 96(R13), Y3, Y3
+	BLSRQ  R12, R12
+	JNZ    of2_term0
 
-of2_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
-	VMOVUPS Y2, 64(R13)
-	VMOVUPS Y3, 96(R13)
+of2_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of2_term1_none
 
-of2_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of2_row
-	JMP  done
+of2_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	VPSUBW 64(R13), Y2, Y2
+	VPSUBW 96(R13), Y3, Y3
+	BLSRQ  R12, R12
+	JNZ    of2_term1
+
+of2_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of2_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	VMOVUPS Y2, 64(R12)
+	VMOVUPS Y3, 96(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of2_row
+	JMP     done
 
 of2_not:
-	CMPQ R13, $0x01
+	CMPQ R9, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of1_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of1_fetch:
-	PREFETCHT1 (R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of1_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of1_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of1_load
-	CMPQ R13, 8(R11)
-	JE   of1_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Y0
+	VMOVUPS 32(R12), Y1
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of1_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Y0
-	VMOVUPS 32(R13), Y1
-	CMPQ    R12, R14
-	JE      of1_store
+of1_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of1_term0_none
 
-of1_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Y2
-	VPMULLW      (R13), Y2, Y3
-	VPADDW       Y3, Y0, Y0
-	VPMULLW      32(R13), Y2, Y2
-	VPADDW       Y2, Y1, Y1
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of1_term
+of1_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Y0, Y0
+	VPADDW 32(R13), Y1, Y1
+	BLSRQ  R12, R12
+	JNZ    of1_term0
 
-of1_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Y0, (R13)
-	VMOVUPS Y1, 32(R13)
+of1_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of1_term1_none
 
-of1_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of1_row
-	JMP  done
+of1_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Y0, Y0
+	VPSUBW 32(R13), Y1, Y1
+	BLSRQ  R12, R12
+	JNZ    of1_term1
+
+of1_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of1_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Y0, (R12)
+	VMOVUPS Y1, 32(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of1_row
+	JMP     done
 
 of1_not:
 done:
@@ -7257,7 +7113,7 @@ TEXT ·uniformAVX512(SB), NOSPLIT, $8-8
 	JMP  constants
 
 body:
-	VPBROADCASTD 312(AX), Z0
+	VPBROADCASTD 248(AX), Z0
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
 	MOVQ         DX, (SP)
@@ -7276,26 +7132,26 @@ row:
 groups:
 	VMOVUPS      Z1, Z2
 	VMOVUPS      Z0, Z3
-	VPBROADCASTD 316(AX), Z4
-	VPBROADCASTD 320(AX), Z5
+	VPBROADCASTD 252(AX), Z4
+	VPBROADCASTD 256(AX), Z5
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z7
 	VMOVUPS      Z0, Z8
-	VPBROADCASTD 316(AX), Z9
-	VPBROADCASTD 320(AX), Z10
+	VPBROADCASTD 252(AX), Z9
+	VPBROADCASTD 256(AX), Z10
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z11
 	VMOVUPS      Z0, Z12
-	VPBROADCASTD 316(AX), Z13
-	VPBROADCASTD 320(AX), Z14
+	VPBROADCASTD 252(AX), Z13
+	VPBROADCASTD 256(AX), Z14
 	VPADDD       Z6, Z1, Z1
 	VMOVUPS      Z1, Z15
 	VMOVUPS      Z0, Z16
-	VPBROADCASTD 316(AX), Z17
-	VPBROADCASTD 320(AX), Z18
+	VPBROADCASTD 252(AX), Z17
+	VPBROADCASTD 256(AX), Z18
 	VPADDD       Z6, Z1, Z1
-	VPBROADCASTD 324(AX), Z19
-	VPBROADCASTD 328(AX), Z20
+	VPBROADCASTD 260(AX), Z19
+	VPBROADCASTD 264(AX), Z20
 	VPMULUDQ     Z21, Z2, Z2
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -7320,8 +7176,8 @@ groups:
 	VPTERNLOGD   $0x96, Z19, Z16, Z17
 	VPSRLQ       $0x20, Z14, Z16
 	VPTERNLOGD   $0x96, Z20, Z18, Z16
-	VPBROADCASTD 332(AX), Z18
-	VPBROADCASTD 336(AX), Z19
+	VPBROADCASTD 268(AX), Z18
+	VPBROADCASTD 272(AX), Z19
 	VPMULUDQ     Z21, Z25, Z20
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -7346,8 +7202,8 @@ groups:
 	VPTERNLOGD   $0x96, Z18, Z15, Z17
 	VPSRLQ       $0x20, Z10, Z15
 	VPTERNLOGD   $0x96, Z19, Z14, Z15
-	VPBROADCASTD 340(AX), Z14
-	VPBROADCASTD 344(AX), Z18
+	VPBROADCASTD 276(AX), Z14
+	VPBROADCASTD 280(AX), Z18
 	VPMULUDQ     Z21, Z25, Z19
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -7372,8 +7228,8 @@ groups:
 	VPTERNLOGD   $0x96, Z14, Z16, Z17
 	VPSRLQ       $0x20, Z5, Z14
 	VPTERNLOGD   $0x96, Z18, Z10, Z14
-	VPBROADCASTD 348(AX), Z10
-	VPBROADCASTD 352(AX), Z16
+	VPBROADCASTD 284(AX), Z10
+	VPBROADCASTD 288(AX), Z16
 	VPMULUDQ     Z21, Z25, Z18
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -7398,8 +7254,8 @@ groups:
 	VPTERNLOGD   $0x96, Z10, Z15, Z17
 	VPSRLQ       $0x20, Z2, Z10
 	VPTERNLOGD   $0x96, Z16, Z5, Z10
-	VPBROADCASTD 356(AX), Z5
-	VPBROADCASTD 360(AX), Z15
+	VPBROADCASTD 292(AX), Z5
+	VPBROADCASTD 296(AX), Z15
 	VPMULUDQ     Z21, Z25, Z16
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -7424,8 +7280,8 @@ groups:
 	VPTERNLOGD   $0x96, Z5, Z14, Z17
 	VPSRLQ       $0x20, Z9, Z5
 	VPTERNLOGD   $0x96, Z15, Z2, Z5
-	VPBROADCASTD 364(AX), Z2
-	VPBROADCASTD 368(AX), Z14
+	VPBROADCASTD 300(AX), Z2
+	VPBROADCASTD 304(AX), Z14
 	VPMULUDQ     Z21, Z25, Z15
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -7450,8 +7306,8 @@ groups:
 	VPTERNLOGD   $0x96, Z2, Z10, Z17
 	VPSRLQ       $0x20, Z13, Z2
 	VPTERNLOGD   $0x96, Z14, Z9, Z2
-	VPBROADCASTD 372(AX), Z9
-	VPBROADCASTD 376(AX), Z10
+	VPBROADCASTD 308(AX), Z9
+	VPBROADCASTD 312(AX), Z10
 	VPMULUDQ     Z21, Z25, Z14
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -7476,8 +7332,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z5, Z18
 	VPSRLQ       $0x20, Z17, Z5
 	VPTERNLOGD   $0x96, Z10, Z13, Z5
-	VPBROADCASTD 380(AX), Z9
-	VPBROADCASTD 384(AX), Z10
+	VPBROADCASTD 316(AX), Z9
+	VPBROADCASTD 320(AX), Z10
 	VPMULUDQ     Z21, Z25, Z13
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -7502,8 +7358,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z2, Z18
 	VPSRLQ       $0x20, Z16, Z2
 	VPTERNLOGD   $0x96, Z10, Z17, Z2
-	VPBROADCASTD 388(AX), Z9
-	VPBROADCASTD 392(AX), Z10
+	VPBROADCASTD 324(AX), Z9
+	VPBROADCASTD 328(AX), Z10
 	VPMULUDQ     Z21, Z25, Z17
 	VPMULUDQ     Z22, Z4, Z4
 	VPSRLQ       $0x20, Z4, Z25
@@ -7528,8 +7384,8 @@ groups:
 	VPTERNLOGD   $0x96, Z9, Z5, Z18
 	VPSRLQ       $0x20, Z15, Z5
 	VPTERNLOGD   $0x96, Z10, Z16, Z5
-	VPBROADCASTD 396(AX), Z9
-	VPBROADCASTD 400(AX), Z10
+	VPBROADCASTD 332(AX), Z9
+	VPBROADCASTD 336(AX), Z10
 	VPMULUDQ     Z21, Z25, Z16
 	VPMULUDQ     Z22, Z3, Z3
 	VPSRLQ       $0x20, Z3, Z25
@@ -7704,7 +7560,7 @@ DATA tableAVX512_51<>+56(SB)/8, $0x0000000100000001
 GLOBL tableAVX512_51<>(SB), RODATA|NOPTR, $64
 
 // func chainAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·chainAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -7722,8 +7578,8 @@ row:
 tile16:
 	CMPQ BX, $0x10
 	JL   tile16_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile16_step
 
 tile16_next:
@@ -7775,6 +7631,8 @@ tile16_step:
 	JE   tile16_verb19
 	CMPQ R9, $0x14
 	JE   tile16_verb20
+	CMPQ R9, $0x15
+	JE   tile16_verb21
 
 tile16_verb0:
 	CMPQ    24(DI), $0x00
@@ -8366,14 +8224,38 @@ tile16_verb7_same_repeated:
 	JMP          tile16_next
 
 tile16_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	PREFETCHT0 256(R9)
+	PREFETCHT0 320(R9)
+	PREFETCHT0 384(R9)
+	PREFETCHT0 448(R9)
+	PREFETCHT0 512(R9)
+	PREFETCHT0 576(R9)
+	PREFETCHT0 640(R9)
+	PREFETCHT0 704(R9)
+	PREFETCHT0 768(R9)
+	PREFETCHT0 832(R9)
+	PREFETCHT0 896(R9)
+	PREFETCHT0 960(R9)
+	JMP        tile16_next
+
+tile16_verb9:
 	VXORPS  Z16, Z16, Z16
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile16_verb8_first
+	JZ      tile16_verb9_first
 	VMOVUPS (R9), Z16
 
-tile16_verb8_first:
+tile16_verb9_first:
 	VADDPS  Z0, Z1, Z21
 	VADDPS  Z2, Z3, Z22
 	VADDPS  Z21, Z22, Z21
@@ -8390,12 +8272,12 @@ tile16_verb8_first:
 	VADDPS  Z22, Z16, Z16
 	VADDPS  Z21, Z16, Z16
 	CMPQ    BX, $0x10
-	JE      tile16_verb8_last
+	JE      tile16_verb9_last
 	VADDPS  Z15, Z16, Z16
 	VMOVUPS Z16, (R9)
 	JMP     tile16_next
 
-tile16_verb8_last:
+tile16_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -8418,7 +8300,7 @@ tile16_verb8_last:
 	VMOVUPS Z16, (R9)
 	JMP     tile16_next
 
-tile16_verb9:
+tile16_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -8482,7 +8364,7 @@ tile16_verb9:
 	VCVTDQ2PS Z15, Z15
 	JMP       tile16_next
 
-tile16_verb10:
+tile16_verb11:
 	VANDPS Z17, Z0, Z0
 	VANDPS Z17, Z1, Z1
 	VANDPS Z17, Z2, Z2
@@ -8501,9 +8383,9 @@ tile16_verb10:
 	VANDPS Z17, Z15, Z15
 	JMP    tile16_next
 
-tile16_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile16_verb11_cached
+tile16_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile16_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -8559,7 +8441,7 @@ tile16_verb11:
 	VMOVNTPS  Z16, 448(R9)
 	JMP       tile16_next
 
-tile16_verb11_cached:
+tile16_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -8615,67 +8497,6 @@ tile16_verb11_cached:
 	VMOVUPS   Z16, 448(R9)
 	JMP       tile16_next
 
-tile16_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile16_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Z16
-	VSUBPS  Z0, Z16, Z0
-	VMOVUPS 64(R9), Z16
-	VSUBPS  Z1, Z16, Z1
-	VMOVUPS 128(R9), Z16
-	VSUBPS  Z2, Z16, Z2
-	VMOVUPS 192(R9), Z16
-	VSUBPS  Z3, Z16, Z3
-	VMOVUPS 256(R9), Z16
-	VSUBPS  Z4, Z16, Z4
-	VMOVUPS 320(R9), Z16
-	VSUBPS  Z5, Z16, Z5
-	VMOVUPS 384(R9), Z16
-	VSUBPS  Z6, Z16, Z6
-	VMOVUPS 448(R9), Z16
-	VSUBPS  Z7, Z16, Z7
-	VMOVUPS 512(R9), Z16
-	VSUBPS  Z8, Z16, Z8
-	VMOVUPS 576(R9), Z16
-	VSUBPS  Z9, Z16, Z9
-	VMOVUPS 640(R9), Z16
-	VSUBPS  Z10, Z16, Z10
-	VMOVUPS 704(R9), Z16
-	VSUBPS  Z11, Z16, Z11
-	VMOVUPS 768(R9), Z16
-	VSUBPS  Z12, Z16, Z12
-	VMOVUPS 832(R9), Z16
-	VSUBPS  Z13, Z16, Z13
-	VMOVUPS 896(R9), Z16
-	VSUBPS  Z14, Z16, Z14
-	VMOVUPS 960(R9), Z16
-	VSUBPS  Z15, Z16, Z15
-	JMP     tile16_next
-
-tile16_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Z16
-	VSUBPS  Z0, Z16, Z0
-	VSUBPS  Z1, Z16, Z1
-	VSUBPS  Z2, Z16, Z2
-	VSUBPS  Z3, Z16, Z3
-	VSUBPS  Z4, Z16, Z4
-	VSUBPS  Z5, Z16, Z5
-	VSUBPS  Z6, Z16, Z6
-	VSUBPS  Z7, Z16, Z7
-	VSUBPS  Z8, Z16, Z8
-	VSUBPS  Z9, Z16, Z9
-	VSUBPS  Z10, Z16, Z10
-	VSUBPS  Z11, Z16, Z11
-	VSUBPS  Z12, Z16, Z12
-	VSUBPS  Z13, Z16, Z13
-	VSUBPS  Z14, Z16, Z14
-	VSUBPS  Z15, Z16, Z15
-	JMP     tile16_next
-
 tile16_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile16_verb13_repeated
@@ -8683,58 +8504,58 @@ tile16_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
-	VMAXPS  Z1, Z16, Z1
+	VSUBPS  Z1, Z16, Z1
 	VMOVUPS 128(R9), Z16
-	VMAXPS  Z2, Z16, Z2
+	VSUBPS  Z2, Z16, Z2
 	VMOVUPS 192(R9), Z16
-	VMAXPS  Z3, Z16, Z3
+	VSUBPS  Z3, Z16, Z3
 	VMOVUPS 256(R9), Z16
-	VMAXPS  Z4, Z16, Z4
+	VSUBPS  Z4, Z16, Z4
 	VMOVUPS 320(R9), Z16
-	VMAXPS  Z5, Z16, Z5
+	VSUBPS  Z5, Z16, Z5
 	VMOVUPS 384(R9), Z16
-	VMAXPS  Z6, Z16, Z6
+	VSUBPS  Z6, Z16, Z6
 	VMOVUPS 448(R9), Z16
-	VMAXPS  Z7, Z16, Z7
+	VSUBPS  Z7, Z16, Z7
 	VMOVUPS 512(R9), Z16
-	VMAXPS  Z8, Z16, Z8
+	VSUBPS  Z8, Z16, Z8
 	VMOVUPS 576(R9), Z16
-	VMAXPS  Z9, Z16, Z9
+	VSUBPS  Z9, Z16, Z9
 	VMOVUPS 640(R9), Z16
-	VMAXPS  Z10, Z16, Z10
+	VSUBPS  Z10, Z16, Z10
 	VMOVUPS 704(R9), Z16
-	VMAXPS  Z11, Z16, Z11
+	VSUBPS  Z11, Z16, Z11
 	VMOVUPS 768(R9), Z16
-	VMAXPS  Z12, Z16, Z12
+	VSUBPS  Z12, Z16, Z12
 	VMOVUPS 832(R9), Z16
-	VMAXPS  Z13, Z16, Z13
+	VSUBPS  Z13, Z16, Z13
 	VMOVUPS 896(R9), Z16
-	VMAXPS  Z14, Z16, Z14
+	VSUBPS  Z14, Z16, Z14
 	VMOVUPS 960(R9), Z16
-	VMAXPS  Z15, Z16, Z15
+	VSUBPS  Z15, Z16, Z15
 	JMP     tile16_next
 
 tile16_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMAXPS  Z0, Z16, Z0
-	VMAXPS  Z1, Z16, Z1
-	VMAXPS  Z2, Z16, Z2
-	VMAXPS  Z3, Z16, Z3
-	VMAXPS  Z4, Z16, Z4
-	VMAXPS  Z5, Z16, Z5
-	VMAXPS  Z6, Z16, Z6
-	VMAXPS  Z7, Z16, Z7
-	VMAXPS  Z8, Z16, Z8
-	VMAXPS  Z9, Z16, Z9
-	VMAXPS  Z10, Z16, Z10
-	VMAXPS  Z11, Z16, Z11
-	VMAXPS  Z12, Z16, Z12
-	VMAXPS  Z13, Z16, Z13
-	VMAXPS  Z14, Z16, Z14
-	VMAXPS  Z15, Z16, Z15
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
+	VSUBPS  Z4, Z16, Z4
+	VSUBPS  Z5, Z16, Z5
+	VSUBPS  Z6, Z16, Z6
+	VSUBPS  Z7, Z16, Z7
+	VSUBPS  Z8, Z16, Z8
+	VSUBPS  Z9, Z16, Z9
+	VSUBPS  Z10, Z16, Z10
+	VSUBPS  Z11, Z16, Z11
+	VSUBPS  Z12, Z16, Z12
+	VSUBPS  Z13, Z16, Z13
+	VSUBPS  Z14, Z16, Z14
+	VSUBPS  Z15, Z16, Z15
 	JMP     tile16_next
 
 tile16_verb14:
@@ -8744,6 +8565,67 @@ tile16_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMAXPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMAXPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMAXPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMAXPS  Z7, Z16, Z7
+	VMOVUPS 512(R9), Z16
+	VMAXPS  Z8, Z16, Z8
+	VMOVUPS 576(R9), Z16
+	VMAXPS  Z9, Z16, Z9
+	VMOVUPS 640(R9), Z16
+	VMAXPS  Z10, Z16, Z10
+	VMOVUPS 704(R9), Z16
+	VMAXPS  Z11, Z16, Z11
+	VMOVUPS 768(R9), Z16
+	VMAXPS  Z12, Z16, Z12
+	VMOVUPS 832(R9), Z16
+	VMAXPS  Z13, Z16, Z13
+	VMOVUPS 896(R9), Z16
+	VMAXPS  Z14, Z16, Z14
+	VMOVUPS 960(R9), Z16
+	VMAXPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	VMAXPS  Z4, Z16, Z4
+	VMAXPS  Z5, Z16, Z5
+	VMAXPS  Z6, Z16, Z6
+	VMAXPS  Z7, Z16, Z7
+	VMAXPS  Z8, Z16, Z8
+	VMAXPS  Z9, Z16, Z9
+	VMAXPS  Z10, Z16, Z10
+	VMAXPS  Z11, Z16, Z11
+	VMAXPS  Z12, Z16, Z12
+	VMAXPS  Z13, Z16, Z13
+	VMAXPS  Z14, Z16, Z14
+	VMAXPS  Z15, Z16, Z15
+	JMP     tile16_next
+
+tile16_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile16_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
 	VMINPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
 	VMINPS  Z1, Z16, Z1
@@ -8777,7 +8659,7 @@ tile16_verb14:
 	VMINPS  Z15, Z16, Z15
 	JMP     tile16_next
 
-tile16_verb14_repeated:
+tile16_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VMINPS  Z0, Z16, Z0
@@ -8798,7 +8680,7 @@ tile16_verb14_repeated:
 	VMINPS  Z15, Z16, Z15
 	JMP     tile16_next
 
-tile16_verb15:
+tile16_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -8872,14 +8754,14 @@ tile16_verb15:
 	VCVTDQ2PS    Z15, Z15
 	JMP          tile16_next
 
-tile16_verb16:
+tile16_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile16_verb16_repeated
+	JE           tile16_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile16_verb16_along_repeated
+	JE           tile16_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -8917,7 +8799,7 @@ tile16_verb16:
 	VFNMADD213PS 960(R10), Z16, Z15
 	JMP          tile16_next
 
-tile16_verb16_along_repeated:
+tile16_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Z16
 	VMOVUPS      (R9), Z21
@@ -8954,11 +8836,11 @@ tile16_verb16_along_repeated:
 	VFNMADD213PS Z16, Z21, Z15
 	JMP          tile16_next
 
-tile16_verb16_repeated:
+tile16_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Z16
 	CMPQ         48(DI), $0x00
-	JE           tile16_verb16_same_repeated
+	JE           tile16_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -8980,7 +8862,7 @@ tile16_verb16_repeated:
 	VFNMADD213PS 960(R9), Z16, Z15
 	JMP          tile16_next
 
-tile16_verb16_same_repeated:
+tile16_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Z21
 	VFNMADD213PS Z21, Z16, Z0
@@ -9001,9 +8883,9 @@ tile16_verb16_same_repeated:
 	VFNMADD213PS Z21, Z16, Z15
 	JMP          tile16_next
 
-tile16_verb17:
+tile16_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile16_verb17_repeated
+	JE     tile16_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -9025,7 +8907,7 @@ tile16_verb17:
 	VDIVPS 960(R9), Z15, Z15
 	JMP    tile16_next
 
-tile16_verb17_repeated:
+tile16_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z16, Z0, Z0
@@ -9046,9 +8928,9 @@ tile16_verb17_repeated:
 	VDIVPS  Z16, Z15, Z15
 	JMP     tile16_next
 
-tile16_verb18:
+tile16_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile16_verb18_repeated
+	JE      tile16_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -9086,7 +8968,7 @@ tile16_verb18:
 	VDIVPS  Z15, Z16, Z15
 	JMP     tile16_next
 
-tile16_verb18_repeated:
+tile16_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z0, Z16, Z0
@@ -9107,7 +8989,7 @@ tile16_verb18_repeated:
 	VDIVPS  Z15, Z16, Z15
 	JMP     tile16_next
 
-tile16_verb19:
+tile16_verb20:
 	VSQRTPS Z0, Z0
 	VSQRTPS Z1, Z1
 	VSQRTPS Z2, Z2
@@ -9126,7 +9008,7 @@ tile16_verb19:
 	VSQRTPS Z15, Z15
 	JMP     tile16_next
 
-tile16_verb20:
+tile16_verb21:
 	VANDPS Z20, Z0, Z0
 	VANDPS Z20, Z1, Z1
 	VANDPS Z20, Z2, Z2
@@ -9154,8 +9036,8 @@ tile16_past:
 tile8:
 	CMPQ BX, $0x08
 	JL   tile8_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile8_step
 
 tile8_next:
@@ -9207,6 +9089,8 @@ tile8_step:
 	JE   tile8_verb19
 	CMPQ R9, $0x14
 	JE   tile8_verb20
+	CMPQ R9, $0x15
+	JE   tile8_verb21
 
 tile8_verb0:
 	CMPQ    24(DI), $0x00
@@ -9582,14 +9466,30 @@ tile8_verb7_same_repeated:
 	JMP          tile8_next
 
 tile8_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	PREFETCHT0 256(R9)
+	PREFETCHT0 320(R9)
+	PREFETCHT0 384(R9)
+	PREFETCHT0 448(R9)
+	JMP        tile8_next
+
+tile8_verb9:
 	VXORPS  Z16, Z16, Z16
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile8_verb8_first
+	JZ      tile8_verb9_first
 	VMOVUPS (R9), Z16
 
-tile8_verb8_first:
+tile8_verb9_first:
 	VADDPS  Z0, Z1, Z21
 	VADDPS  Z2, Z3, Z22
 	VADDPS  Z21, Z22, Z21
@@ -9598,12 +9498,12 @@ tile8_verb8_first:
 	VADDPS  Z22, Z16, Z16
 	VADDPS  Z21, Z16, Z16
 	CMPQ    BX, $0x08
-	JE      tile8_verb8_last
+	JE      tile8_verb9_last
 	VADDPS  Z7, Z16, Z16
 	VMOVUPS Z16, (R9)
 	JMP     tile8_next
 
-tile8_verb8_last:
+tile8_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -9626,7 +9526,7 @@ tile8_verb8_last:
 	VMOVUPS Z16, (R9)
 	JMP     tile8_next
 
-tile8_verb9:
+tile8_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -9662,7 +9562,7 @@ tile8_verb9:
 	VCVTDQ2PS Z7, Z7
 	JMP       tile8_next
 
-tile8_verb10:
+tile8_verb11:
 	VANDPS Z17, Z0, Z0
 	VANDPS Z17, Z1, Z1
 	VANDPS Z17, Z2, Z2
@@ -9673,9 +9573,9 @@ tile8_verb10:
 	VANDPS Z17, Z7, Z7
 	JMP    tile8_next
 
-tile8_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile8_verb11_cached
+tile8_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile8_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -9707,7 +9607,7 @@ tile8_verb11:
 	VMOVNTPS  Z16, 192(R9)
 	JMP       tile8_next
 
-tile8_verb11_cached:
+tile8_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -9739,43 +9639,6 @@ tile8_verb11_cached:
 	VMOVUPS   Z16, 192(R9)
 	JMP       tile8_next
 
-tile8_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile8_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Z16
-	VSUBPS  Z0, Z16, Z0
-	VMOVUPS 64(R9), Z16
-	VSUBPS  Z1, Z16, Z1
-	VMOVUPS 128(R9), Z16
-	VSUBPS  Z2, Z16, Z2
-	VMOVUPS 192(R9), Z16
-	VSUBPS  Z3, Z16, Z3
-	VMOVUPS 256(R9), Z16
-	VSUBPS  Z4, Z16, Z4
-	VMOVUPS 320(R9), Z16
-	VSUBPS  Z5, Z16, Z5
-	VMOVUPS 384(R9), Z16
-	VSUBPS  Z6, Z16, Z6
-	VMOVUPS 448(R9), Z16
-	VSUBPS  Z7, Z16, Z7
-	JMP     tile8_next
-
-tile8_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Z16
-	VSUBPS  Z0, Z16, Z0
-	VSUBPS  Z1, Z16, Z1
-	VSUBPS  Z2, Z16, Z2
-	VSUBPS  Z3, Z16, Z3
-	VSUBPS  Z4, Z16, Z4
-	VSUBPS  Z5, Z16, Z5
-	VSUBPS  Z6, Z16, Z6
-	VSUBPS  Z7, Z16, Z7
-	JMP     tile8_next
-
 tile8_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile8_verb13_repeated
@@ -9783,34 +9646,34 @@ tile8_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
-	VMAXPS  Z1, Z16, Z1
+	VSUBPS  Z1, Z16, Z1
 	VMOVUPS 128(R9), Z16
-	VMAXPS  Z2, Z16, Z2
+	VSUBPS  Z2, Z16, Z2
 	VMOVUPS 192(R9), Z16
-	VMAXPS  Z3, Z16, Z3
+	VSUBPS  Z3, Z16, Z3
 	VMOVUPS 256(R9), Z16
-	VMAXPS  Z4, Z16, Z4
+	VSUBPS  Z4, Z16, Z4
 	VMOVUPS 320(R9), Z16
-	VMAXPS  Z5, Z16, Z5
+	VSUBPS  Z5, Z16, Z5
 	VMOVUPS 384(R9), Z16
-	VMAXPS  Z6, Z16, Z6
+	VSUBPS  Z6, Z16, Z6
 	VMOVUPS 448(R9), Z16
-	VMAXPS  Z7, Z16, Z7
+	VSUBPS  Z7, Z16, Z7
 	JMP     tile8_next
 
 tile8_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMAXPS  Z0, Z16, Z0
-	VMAXPS  Z1, Z16, Z1
-	VMAXPS  Z2, Z16, Z2
-	VMAXPS  Z3, Z16, Z3
-	VMAXPS  Z4, Z16, Z4
-	VMAXPS  Z5, Z16, Z5
-	VMAXPS  Z6, Z16, Z6
-	VMAXPS  Z7, Z16, Z7
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
+	VSUBPS  Z4, Z16, Z4
+	VSUBPS  Z5, Z16, Z5
+	VSUBPS  Z6, Z16, Z6
+	VSUBPS  Z7, Z16, Z7
 	JMP     tile8_next
 
 tile8_verb14:
@@ -9820,6 +9683,43 @@ tile8_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	VMOVUPS 256(R9), Z16
+	VMAXPS  Z4, Z16, Z4
+	VMOVUPS 320(R9), Z16
+	VMAXPS  Z5, Z16, Z5
+	VMOVUPS 384(R9), Z16
+	VMAXPS  Z6, Z16, Z6
+	VMOVUPS 448(R9), Z16
+	VMAXPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	VMAXPS  Z4, Z16, Z4
+	VMAXPS  Z5, Z16, Z5
+	VMAXPS  Z6, Z16, Z6
+	VMAXPS  Z7, Z16, Z7
+	JMP     tile8_next
+
+tile8_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile8_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
 	VMINPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
 	VMINPS  Z1, Z16, Z1
@@ -9837,7 +9737,7 @@ tile8_verb14:
 	VMINPS  Z7, Z16, Z7
 	JMP     tile8_next
 
-tile8_verb14_repeated:
+tile8_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VMINPS  Z0, Z16, Z0
@@ -9850,7 +9750,7 @@ tile8_verb14_repeated:
 	VMINPS  Z7, Z16, Z7
 	JMP     tile8_next
 
-tile8_verb15:
+tile8_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -9892,14 +9792,14 @@ tile8_verb15:
 	VCVTDQ2PS    Z7, Z7
 	JMP          tile8_next
 
-tile8_verb16:
+tile8_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile8_verb16_repeated
+	JE           tile8_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile8_verb16_along_repeated
+	JE           tile8_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -9921,7 +9821,7 @@ tile8_verb16:
 	VFNMADD213PS 448(R10), Z16, Z7
 	JMP          tile8_next
 
-tile8_verb16_along_repeated:
+tile8_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Z16
 	VMOVUPS      (R9), Z21
@@ -9942,11 +9842,11 @@ tile8_verb16_along_repeated:
 	VFNMADD213PS Z16, Z21, Z7
 	JMP          tile8_next
 
-tile8_verb16_repeated:
+tile8_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Z16
 	CMPQ         48(DI), $0x00
-	JE           tile8_verb16_same_repeated
+	JE           tile8_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -9960,7 +9860,7 @@ tile8_verb16_repeated:
 	VFNMADD213PS 448(R9), Z16, Z7
 	JMP          tile8_next
 
-tile8_verb16_same_repeated:
+tile8_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Z21
 	VFNMADD213PS Z21, Z16, Z0
@@ -9973,9 +9873,9 @@ tile8_verb16_same_repeated:
 	VFNMADD213PS Z21, Z16, Z7
 	JMP          tile8_next
 
-tile8_verb17:
+tile8_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile8_verb17_repeated
+	JE     tile8_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -9989,7 +9889,7 @@ tile8_verb17:
 	VDIVPS 448(R9), Z7, Z7
 	JMP    tile8_next
 
-tile8_verb17_repeated:
+tile8_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z16, Z0, Z0
@@ -10002,9 +9902,9 @@ tile8_verb17_repeated:
 	VDIVPS  Z16, Z7, Z7
 	JMP     tile8_next
 
-tile8_verb18:
+tile8_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile8_verb18_repeated
+	JE      tile8_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -10026,7 +9926,7 @@ tile8_verb18:
 	VDIVPS  Z7, Z16, Z7
 	JMP     tile8_next
 
-tile8_verb18_repeated:
+tile8_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z0, Z16, Z0
@@ -10039,7 +9939,7 @@ tile8_verb18_repeated:
 	VDIVPS  Z7, Z16, Z7
 	JMP     tile8_next
 
-tile8_verb19:
+tile8_verb20:
 	VSQRTPS Z0, Z0
 	VSQRTPS Z1, Z1
 	VSQRTPS Z2, Z2
@@ -10050,7 +9950,7 @@ tile8_verb19:
 	VSQRTPS Z7, Z7
 	JMP     tile8_next
 
-tile8_verb20:
+tile8_verb21:
 	VANDPS Z20, Z0, Z0
 	VANDPS Z20, Z1, Z1
 	VANDPS Z20, Z2, Z2
@@ -10070,8 +9970,8 @@ tile8_past:
 tile4:
 	CMPQ BX, $0x04
 	JL   tile4_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile4_step
 
 tile4_next:
@@ -10123,6 +10023,8 @@ tile4_step:
 	JE   tile4_verb19
 	CMPQ R9, $0x14
 	JE   tile4_verb20
+	CMPQ R9, $0x15
+	JE   tile4_verb21
 
 tile4_verb0:
 	CMPQ    24(DI), $0x00
@@ -10390,24 +10292,36 @@ tile4_verb7_same_repeated:
 	JMP          tile4_next
 
 tile4_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	PREFETCHT0 128(R9)
+	PREFETCHT0 192(R9)
+	JMP        tile4_next
+
+tile4_verb9:
 	VXORPS  Z16, Z16, Z16
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile4_verb8_first
+	JZ      tile4_verb9_first
 	VMOVUPS (R9), Z16
 
-tile4_verb8_first:
+tile4_verb9_first:
 	VADDPS  Z0, Z1, Z21
 	VADDPS  Z2, Z16, Z16
 	VADDPS  Z21, Z16, Z16
 	CMPQ    BX, $0x04
-	JE      tile4_verb8_last
+	JE      tile4_verb9_last
 	VADDPS  Z3, Z16, Z16
 	VMOVUPS Z16, (R9)
 	JMP     tile4_next
 
-tile4_verb8_last:
+tile4_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -10430,7 +10344,7 @@ tile4_verb8_last:
 	VMOVUPS Z16, (R9)
 	JMP     tile4_next
 
-tile4_verb9:
+tile4_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -10452,16 +10366,16 @@ tile4_verb9:
 	VCVTDQ2PS Z3, Z3
 	JMP       tile4_next
 
-tile4_verb10:
+tile4_verb11:
 	VANDPS Z17, Z0, Z0
 	VANDPS Z17, Z1, Z1
 	VANDPS Z17, Z2, Z2
 	VANDPS Z17, Z3, Z3
 	JMP    tile4_next
 
-tile4_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile4_verb11_cached
+tile4_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile4_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -10481,7 +10395,7 @@ tile4_verb11:
 	VMOVNTPS  Z16, 64(R9)
 	JMP       tile4_next
 
-tile4_verb11_cached:
+tile4_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -10501,31 +10415,6 @@ tile4_verb11_cached:
 	VMOVUPS   Z16, 64(R9)
 	JMP       tile4_next
 
-tile4_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile4_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Z16
-	VSUBPS  Z0, Z16, Z0
-	VMOVUPS 64(R9), Z16
-	VSUBPS  Z1, Z16, Z1
-	VMOVUPS 128(R9), Z16
-	VSUBPS  Z2, Z16, Z2
-	VMOVUPS 192(R9), Z16
-	VSUBPS  Z3, Z16, Z3
-	JMP     tile4_next
-
-tile4_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Z16
-	VSUBPS  Z0, Z16, Z0
-	VSUBPS  Z1, Z16, Z1
-	VSUBPS  Z2, Z16, Z2
-	VSUBPS  Z3, Z16, Z3
-	JMP     tile4_next
-
 tile4_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile4_verb13_repeated
@@ -10533,22 +10422,22 @@ tile4_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
-	VMAXPS  Z1, Z16, Z1
+	VSUBPS  Z1, Z16, Z1
 	VMOVUPS 128(R9), Z16
-	VMAXPS  Z2, Z16, Z2
+	VSUBPS  Z2, Z16, Z2
 	VMOVUPS 192(R9), Z16
-	VMAXPS  Z3, Z16, Z3
+	VSUBPS  Z3, Z16, Z3
 	JMP     tile4_next
 
 tile4_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMAXPS  Z0, Z16, Z0
-	VMAXPS  Z1, Z16, Z1
-	VMAXPS  Z2, Z16, Z2
-	VMAXPS  Z3, Z16, Z3
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
+	VSUBPS  Z2, Z16, Z2
+	VSUBPS  Z3, Z16, Z3
 	JMP     tile4_next
 
 tile4_verb14:
@@ -10558,6 +10447,31 @@ tile4_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	VMOVUPS 128(R9), Z16
+	VMAXPS  Z2, Z16, Z2
+	VMOVUPS 192(R9), Z16
+	VMAXPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	VMAXPS  Z2, Z16, Z2
+	VMAXPS  Z3, Z16, Z3
+	JMP     tile4_next
+
+tile4_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile4_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
 	VMINPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
 	VMINPS  Z1, Z16, Z1
@@ -10567,7 +10481,7 @@ tile4_verb14:
 	VMINPS  Z3, Z16, Z3
 	JMP     tile4_next
 
-tile4_verb14_repeated:
+tile4_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VMINPS  Z0, Z16, Z0
@@ -10576,7 +10490,7 @@ tile4_verb14_repeated:
 	VMINPS  Z3, Z16, Z3
 	JMP     tile4_next
 
-tile4_verb15:
+tile4_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -10602,14 +10516,14 @@ tile4_verb15:
 	VCVTDQ2PS    Z3, Z3
 	JMP          tile4_next
 
-tile4_verb16:
+tile4_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile4_verb16_repeated
+	JE           tile4_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile4_verb16_along_repeated
+	JE           tile4_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -10623,7 +10537,7 @@ tile4_verb16:
 	VFNMADD213PS 192(R10), Z16, Z3
 	JMP          tile4_next
 
-tile4_verb16_along_repeated:
+tile4_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Z16
 	VMOVUPS      (R9), Z21
@@ -10636,11 +10550,11 @@ tile4_verb16_along_repeated:
 	VFNMADD213PS Z16, Z21, Z3
 	JMP          tile4_next
 
-tile4_verb16_repeated:
+tile4_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Z16
 	CMPQ         48(DI), $0x00
-	JE           tile4_verb16_same_repeated
+	JE           tile4_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -10650,7 +10564,7 @@ tile4_verb16_repeated:
 	VFNMADD213PS 192(R9), Z16, Z3
 	JMP          tile4_next
 
-tile4_verb16_same_repeated:
+tile4_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Z21
 	VFNMADD213PS Z21, Z16, Z0
@@ -10659,9 +10573,9 @@ tile4_verb16_same_repeated:
 	VFNMADD213PS Z21, Z16, Z3
 	JMP          tile4_next
 
-tile4_verb17:
+tile4_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile4_verb17_repeated
+	JE     tile4_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -10671,7 +10585,7 @@ tile4_verb17:
 	VDIVPS 192(R9), Z3, Z3
 	JMP    tile4_next
 
-tile4_verb17_repeated:
+tile4_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z16, Z0, Z0
@@ -10680,9 +10594,9 @@ tile4_verb17_repeated:
 	VDIVPS  Z16, Z3, Z3
 	JMP     tile4_next
 
-tile4_verb18:
+tile4_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile4_verb18_repeated
+	JE      tile4_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -10696,7 +10610,7 @@ tile4_verb18:
 	VDIVPS  Z3, Z16, Z3
 	JMP     tile4_next
 
-tile4_verb18_repeated:
+tile4_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z0, Z16, Z0
@@ -10705,14 +10619,14 @@ tile4_verb18_repeated:
 	VDIVPS  Z3, Z16, Z3
 	JMP     tile4_next
 
-tile4_verb19:
+tile4_verb20:
 	VSQRTPS Z0, Z0
 	VSQRTPS Z1, Z1
 	VSQRTPS Z2, Z2
 	VSQRTPS Z3, Z3
 	JMP     tile4_next
 
-tile4_verb20:
+tile4_verb21:
 	VANDPS Z20, Z0, Z0
 	VANDPS Z20, Z1, Z1
 	VANDPS Z20, Z2, Z2
@@ -10728,8 +10642,8 @@ tile4_past:
 tile2:
 	CMPQ BX, $0x02
 	JL   tile2_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile2_step
 
 tile2_next:
@@ -10781,6 +10695,8 @@ tile2_step:
 	JE   tile2_verb19
 	CMPQ R9, $0x14
 	JE   tile2_verb20
+	CMPQ R9, $0x15
+	JE   tile2_verb21
 
 tile2_verb0:
 	CMPQ    24(DI), $0x00
@@ -10994,22 +10910,32 @@ tile2_verb7_same_repeated:
 	JMP          tile2_next
 
 tile2_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	PREFETCHT0 64(R9)
+	JMP        tile2_next
+
+tile2_verb9:
 	VXORPS  Z16, Z16, Z16
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile2_verb8_first
+	JZ      tile2_verb9_first
 	VMOVUPS (R9), Z16
 
-tile2_verb8_first:
+tile2_verb9_first:
 	VADDPS  Z0, Z16, Z16
 	CMPQ    BX, $0x02
-	JE      tile2_verb8_last
+	JE      tile2_verb9_last
 	VADDPS  Z1, Z16, Z16
 	VMOVUPS Z16, (R9)
 	JMP     tile2_next
 
-tile2_verb8_last:
+tile2_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -11032,7 +10958,7 @@ tile2_verb8_last:
 	VMOVUPS Z16, (R9)
 	JMP     tile2_next
 
-tile2_verb9:
+tile2_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11047,14 +10973,14 @@ tile2_verb9:
 	VCVTDQ2PS Z1, Z1
 	JMP       tile2_next
 
-tile2_verb10:
+tile2_verb11:
 	VANDPS Z17, Z0, Z0
 	VANDPS Z17, Z1, Z1
 	JMP    tile2_next
 
-tile2_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile2_verb11_cached
+tile2_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile2_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11068,7 +10994,7 @@ tile2_verb11:
 	VMOVNTPS  Z16, (R9)
 	JMP       tile2_next
 
-tile2_verb11_cached:
+tile2_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11082,25 +11008,6 @@ tile2_verb11_cached:
 	VMOVUPS   Z16, (R9)
 	JMP       tile2_next
 
-tile2_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile2_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Z16
-	VSUBPS  Z0, Z16, Z0
-	VMOVUPS 64(R9), Z16
-	VSUBPS  Z1, Z16, Z1
-	JMP     tile2_next
-
-tile2_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Z16
-	VSUBPS  Z0, Z16, Z0
-	VSUBPS  Z1, Z16, Z1
-	JMP     tile2_next
-
 tile2_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile2_verb13_repeated
@@ -11108,16 +11015,16 @@ tile2_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
-	VMAXPS  Z1, Z16, Z1
+	VSUBPS  Z1, Z16, Z1
 	JMP     tile2_next
 
 tile2_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMAXPS  Z0, Z16, Z0
-	VMAXPS  Z1, Z16, Z1
+	VSUBPS  Z0, Z16, Z0
+	VSUBPS  Z1, Z16, Z1
 	JMP     tile2_next
 
 tile2_verb14:
@@ -11127,19 +11034,38 @@ tile2_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMOVUPS 64(R9), Z16
+	VMAXPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb14_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMAXPS  Z0, Z16, Z0
+	VMAXPS  Z1, Z16, Z1
+	JMP     tile2_next
+
+tile2_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile2_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
 	VMINPS  Z0, Z16, Z0
 	VMOVUPS 64(R9), Z16
 	VMINPS  Z1, Z16, Z1
 	JMP     tile2_next
 
-tile2_verb14_repeated:
+tile2_verb15_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VMINPS  Z0, Z16, Z0
 	VMINPS  Z1, Z16, Z1
 	JMP     tile2_next
 
-tile2_verb15:
+tile2_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -11157,14 +11083,14 @@ tile2_verb15:
 	VCVTDQ2PS    Z1, Z1
 	JMP          tile2_next
 
-tile2_verb16:
+tile2_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile2_verb16_repeated
+	JE           tile2_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile2_verb16_along_repeated
+	JE           tile2_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -11174,7 +11100,7 @@ tile2_verb16:
 	VFNMADD213PS 64(R10), Z16, Z1
 	JMP          tile2_next
 
-tile2_verb16_along_repeated:
+tile2_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Z16
 	VMOVUPS      (R9), Z21
@@ -11183,11 +11109,11 @@ tile2_verb16_along_repeated:
 	VFNMADD213PS Z16, Z21, Z1
 	JMP          tile2_next
 
-tile2_verb16_repeated:
+tile2_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Z16
 	CMPQ         48(DI), $0x00
-	JE           tile2_verb16_same_repeated
+	JE           tile2_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
@@ -11195,16 +11121,16 @@ tile2_verb16_repeated:
 	VFNMADD213PS 64(R9), Z16, Z1
 	JMP          tile2_next
 
-tile2_verb16_same_repeated:
+tile2_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Z21
 	VFNMADD213PS Z21, Z16, Z0
 	VFNMADD213PS Z21, Z16, Z1
 	JMP          tile2_next
 
-tile2_verb17:
+tile2_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile2_verb17_repeated
+	JE     tile2_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
@@ -11212,16 +11138,16 @@ tile2_verb17:
 	VDIVPS 64(R9), Z1, Z1
 	JMP    tile2_next
 
-tile2_verb17_repeated:
+tile2_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z16, Z0, Z0
 	VDIVPS  Z16, Z1, Z1
 	JMP     tile2_next
 
-tile2_verb18:
+tile2_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile2_verb18_repeated
+	JE      tile2_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -11231,19 +11157,19 @@ tile2_verb18:
 	VDIVPS  Z1, Z16, Z1
 	JMP     tile2_next
 
-tile2_verb18_repeated:
+tile2_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z0, Z16, Z0
 	VDIVPS  Z1, Z16, Z1
 	JMP     tile2_next
 
-tile2_verb19:
+tile2_verb20:
 	VSQRTPS Z0, Z0
 	VSQRTPS Z1, Z1
 	JMP     tile2_next
 
-tile2_verb20:
+tile2_verb21:
 	VANDPS Z20, Z0, Z0
 	VANDPS Z20, Z1, Z1
 	JMP    tile2_next
@@ -11257,8 +11183,8 @@ tile2_past:
 tile1:
 	CMPQ BX, $0x01
 	JL   tile1_past
-	MOVQ 280(AX), DI
-	MOVQ 288(AX), R8
+	MOVQ 216(AX), DI
+	MOVQ 224(AX), R8
 	JMP  tile1_step
 
 tile1_next:
@@ -11310,6 +11236,8 @@ tile1_step:
 	JE   tile1_verb19
 	CMPQ R9, $0x14
 	JE   tile1_verb20
+	CMPQ R9, $0x15
+	JE   tile1_verb21
 
 tile1_verb0:
 	CMPQ    24(DI), $0x00
@@ -11496,21 +11424,30 @@ tile1_verb7_same_repeated:
 	JMP          tile1_next
 
 tile1_verb8:
+	MOVQ       8(DI), R9
+	LEAQ       (CX)(R9*4), R9
+	LEAQ       (R9)(SI*4), R9
+	MOVQ       16(DI), R10
+	LEAQ       (R9)(R10*8), R9
+	PREFETCHT0 (R9)
+	JMP        tile1_next
+
+tile1_verb9:
 	VXORPS  Z16, Z16, Z16
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	TESTQ   SI, SI
-	JZ      tile1_verb8_first
+	JZ      tile1_verb9_first
 	VMOVUPS (R9), Z16
 
-tile1_verb8_first:
+tile1_verb9_first:
 	CMPQ    BX, $0x01
-	JE      tile1_verb8_last
+	JE      tile1_verb9_last
 	VADDPS  Z0, Z16, Z16
 	VMOVUPS Z16, (R9)
 	JMP     tile1_next
 
-tile1_verb8_last:
+tile1_verb9_last:
 	MOVQ    32(AX), R10
 	NEGQ    R10
 	ANDQ    $0x0f, R10
@@ -11533,7 +11470,7 @@ tile1_verb8_last:
 	VMOVUPS Z16, (R9)
 	JMP     tile1_next
 
-tile1_verb9:
+tile1_verb10:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11545,13 +11482,13 @@ tile1_verb9:
 	VCVTDQ2PS Z0, Z0
 	JMP       tile1_next
 
-tile1_verb10:
+tile1_verb11:
 	VANDPS Z17, Z0, Z0
 	JMP    tile1_next
 
-tile1_verb11:
-	CMPB      304(AX), $0x00
-	JE        tile1_verb11_cached
+tile1_verb12:
+	CMPB      240(AX), $0x00
+	JE        tile1_verb12_cached
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11565,7 +11502,7 @@ tile1_verb11:
 	VMOVNTPS  Z16, (R9)
 	JMP       tile1_next
 
-tile1_verb11_cached:
+tile1_verb12_cached:
 	MOVQ      8(DI), R9
 	LEAQ      (CX)(R9*4), R9
 	IMUL3Q    $0x04, SI, R10
@@ -11579,22 +11516,6 @@ tile1_verb11_cached:
 	VMOVUPS   Z16, (R9)
 	JMP       tile1_next
 
-tile1_verb12:
-	CMPQ    24(DI), $0x00
-	JE      tile1_verb12_repeated
-	MOVQ    8(DI), R9
-	LEAQ    (CX)(R9*4), R9
-	LEAQ    (R9)(SI*4), R9
-	VMOVUPS (R9), Z16
-	VSUBPS  Z0, Z16, Z0
-	JMP     tile1_next
-
-tile1_verb12_repeated:
-	MOVQ    8(DI), R9
-	VMOVUPS (CX)(R9*4), Z16
-	VSUBPS  Z0, Z16, Z0
-	JMP     tile1_next
-
 tile1_verb13:
 	CMPQ    24(DI), $0x00
 	JE      tile1_verb13_repeated
@@ -11602,13 +11523,13 @@ tile1_verb13:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	JMP     tile1_next
 
 tile1_verb13_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMAXPS  Z0, Z16, Z0
+	VSUBPS  Z0, Z16, Z0
 	JMP     tile1_next
 
 tile1_verb14:
@@ -11618,16 +11539,32 @@ tile1_verb14:
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
 	VMOVUPS (R9), Z16
-	VMINPS  Z0, Z16, Z0
+	VMAXPS  Z0, Z16, Z0
 	JMP     tile1_next
 
 tile1_verb14_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
-	VMINPS  Z0, Z16, Z0
+	VMAXPS  Z0, Z16, Z0
 	JMP     tile1_next
 
 tile1_verb15:
+	CMPQ    24(DI), $0x00
+	JE      tile1_verb15_repeated
+	MOVQ    8(DI), R9
+	LEAQ    (CX)(R9*4), R9
+	LEAQ    (R9)(SI*4), R9
+	VMOVUPS (R9), Z16
+	VMINPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb15_repeated:
+	MOVQ    8(DI), R9
+	VMOVUPS (CX)(R9*4), Z16
+	VMINPS  Z0, Z16, Z0
+	JMP     tile1_next
+
+tile1_verb16:
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	IMUL3Q       $0x04, SI, R10
@@ -11641,14 +11578,14 @@ tile1_verb15:
 	VCVTDQ2PS    Z0, Z0
 	JMP          tile1_next
 
-tile1_verb16:
+tile1_verb17:
 	CMPQ         24(DI), $0x00
-	JE           tile1_verb16_repeated
+	JE           tile1_verb17_repeated
 	MOVQ         8(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	CMPQ         48(DI), $0x00
-	JE           tile1_verb16_along_repeated
+	JE           tile1_verb17_along_repeated
 	MOVQ         32(DI), R10
 	LEAQ         (CX)(R10*4), R10
 	LEAQ         (R10)(SI*4), R10
@@ -11656,48 +11593,48 @@ tile1_verb16:
 	VFNMADD213PS (R10), Z16, Z0
 	JMP          tile1_next
 
-tile1_verb16_along_repeated:
+tile1_verb17_along_repeated:
 	MOVQ         32(DI), R10
 	VMOVUPS      (CX)(R10*4), Z16
 	VMOVUPS      (R9), Z21
 	VFNMADD213PS Z16, Z21, Z0
 	JMP          tile1_next
 
-tile1_verb16_repeated:
+tile1_verb17_repeated:
 	MOVQ         8(DI), R9
 	VMOVUPS      (CX)(R9*4), Z16
 	CMPQ         48(DI), $0x00
-	JE           tile1_verb16_same_repeated
+	JE           tile1_verb17_same_repeated
 	MOVQ         32(DI), R9
 	LEAQ         (CX)(R9*4), R9
 	LEAQ         (R9)(SI*4), R9
 	VFNMADD213PS (R9), Z16, Z0
 	JMP          tile1_next
 
-tile1_verb16_same_repeated:
+tile1_verb17_same_repeated:
 	MOVQ         32(DI), R9
 	VMOVUPS      (CX)(R9*4), Z21
 	VFNMADD213PS Z21, Z16, Z0
 	JMP          tile1_next
 
-tile1_verb17:
+tile1_verb18:
 	CMPQ   24(DI), $0x00
-	JE     tile1_verb17_repeated
+	JE     tile1_verb18_repeated
 	MOVQ   8(DI), R9
 	LEAQ   (CX)(R9*4), R9
 	LEAQ   (R9)(SI*4), R9
 	VDIVPS (R9), Z0, Z0
 	JMP    tile1_next
 
-tile1_verb17_repeated:
+tile1_verb18_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z16, Z0, Z0
 	JMP     tile1_next
 
-tile1_verb18:
+tile1_verb19:
 	CMPQ    24(DI), $0x00
-	JE      tile1_verb18_repeated
+	JE      tile1_verb19_repeated
 	MOVQ    8(DI), R9
 	LEAQ    (CX)(R9*4), R9
 	LEAQ    (R9)(SI*4), R9
@@ -11705,17 +11642,17 @@ tile1_verb18:
 	VDIVPS  Z0, Z16, Z0
 	JMP     tile1_next
 
-tile1_verb18_repeated:
+tile1_verb19_repeated:
 	MOVQ    8(DI), R9
 	VMOVUPS (CX)(R9*4), Z16
 	VDIVPS  Z0, Z16, Z0
 	JMP     tile1_next
 
-tile1_verb19:
+tile1_verb20:
 	VSQRTPS Z0, Z0
 	JMP     tile1_next
 
-tile1_verb20:
+tile1_verb21:
 	VANDPS Z20, Z0, Z0
 	JMP    tile1_next
 
@@ -11725,8 +11662,8 @@ tile1_done:
 	JMP  tile1
 
 tile1_past:
-	MOVQ 280(AX), BX
-	MOVQ 288(AX), SI
+	MOVQ 216(AX), BX
+	MOVQ 224(AX), SI
 
 down:
 	MOVQ 16(BX), DI
@@ -12272,7 +12209,7 @@ square:
 	VSHUFF32X4 $0xdd, Z10, Z6, Z6
 	VSHUFF32X4 $0x88, Z9, Z0, Z10
 	VSHUFF32X4 $0xdd, Z9, Z0, Z0
-	CMPB       304(AX), $0x00
+	CMPB       240(AX), $0x00
 	JE         part0_cached
 	VMOVNTPS   Z13, (R11)
 	ADDQ       R8, R11
@@ -12358,127 +12295,8 @@ constants:
 	VMOVUPS tableAVX512_53<>+0(SB), Z2
 	JMP     body
 
-// func listAVX512(c *Call)
-// Requires: AVX, AVX512DQ, AVX512F, POPCNT
-TEXT ·listAVX512(SB), NOSPLIT, $0-8
-	MOVQ c+0(FP), AX
-	MOVQ (AX), CX
-	JMP  constants
-
-body:
-	MOVQ    168(AX), CX
-	MOVQ    192(AX), DX
-	MOVQ    216(AX), BX
-	MOVQ    144(AX), SI
-	VMOVUPS tableAVX512_54<>+0(SB), Z0
-	XORQ    DI, DI
-	MOVQ    24(AX), R8
-
-row:
-	VXORPS Z1, Z1, Z1
-	MOVQ   SI, R9
-	MOVQ   32(AX), R10
-
-word:
-	MOVWQZX       8(R9), R11
-	KMOVW         8(R9), K1
-	KMOVW         (R9), K2
-	VPCOMPRESSD.Z Z0, K1, Z2
-	VPBLENDMD     Z4, Z5, K2, Z6
-	VPCOMPRESSD.Z Z6, K1, Z3
-	VPADDD        Z1, Z2, Z2
-	VMOVUPS       Z2, (DX)(DI*4)
-	VMOVUPS       Z3, (BX)(DI*4)
-	VPADDD        Z7, Z1, Z1
-	POPCNTQ       R11, R11
-	ADDQ          R11, DI
-	MOVWQZX       10(R9), R11
-	KMOVW         10(R9), K1
-	KMOVW         2(R9), K2
-	VPCOMPRESSD.Z Z0, K1, Z2
-	VPBLENDMD     Z4, Z5, K2, Z8
-	VPCOMPRESSD.Z Z8, K1, Z3
-	VPADDD        Z1, Z2, Z2
-	VMOVUPS       Z2, (DX)(DI*4)
-	VMOVUPS       Z3, (BX)(DI*4)
-	VPADDD        Z7, Z1, Z1
-	POPCNTQ       R11, R11
-	ADDQ          R11, DI
-	MOVWQZX       12(R9), R11
-	KMOVW         12(R9), K1
-	KMOVW         4(R9), K2
-	VPCOMPRESSD.Z Z0, K1, Z2
-	VPBLENDMD     Z4, Z5, K2, Z9
-	VPCOMPRESSD.Z Z9, K1, Z3
-	VPADDD        Z1, Z2, Z2
-	VMOVUPS       Z2, (DX)(DI*4)
-	VMOVUPS       Z3, (BX)(DI*4)
-	VPADDD        Z7, Z1, Z1
-	POPCNTQ       R11, R11
-	ADDQ          R11, DI
-	MOVWQZX       14(R9), R11
-	KMOVW         14(R9), K1
-	KMOVW         6(R9), K2
-	VPCOMPRESSD.Z Z0, K1, Z2
-	VPBLENDMD     Z4, Z5, K2, Z10
-	VPCOMPRESSD.Z Z10, K1, Z3
-	VPADDD        Z1, Z2, Z2
-	VMOVUPS       Z2, (DX)(DI*4)
-	VMOVUPS       Z3, (BX)(DI*4)
-	VPADDD        Z7, Z1, Z1
-	POPCNTQ       R11, R11
-	ADDQ          R11, DI
-	ADDQ          $0x10, R9
-	DECQ          R10
-	JNZ           word
-	ADDQ          $0x04, CX
-	MOVL          DI, (CX)
-	MOVQ          136(AX), R9
-	SHLQ          $0x04, R9
-	ADDQ          R9, SI
-	DECQ          R8
-	JNZ           row
-	VZEROUPPER
-	RET
-
-constants:
-	VMOVUPS tableAVX512_56<>+0(SB), Z4
-	VMOVUPS tableAVX512_57<>+0(SB), Z5
-	VMOVUPS tableAVX512_58<>+0(SB), Z7
-	JMP     body
-
-DATA tableAVX512_56<>+0(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+8(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+16(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+24(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+32(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+40(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+48(SB)/8, $0x0001000100010001
-DATA tableAVX512_56<>+56(SB)/8, $0x0001000100010001
-GLOBL tableAVX512_56<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_57<>+0(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+8(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+16(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+24(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+32(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+40(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+48(SB)/8, $0xffffffffffffffff
-DATA tableAVX512_57<>+56(SB)/8, $0xffffffffffffffff
-GLOBL tableAVX512_57<>(SB), RODATA|NOPTR, $64
-
-DATA tableAVX512_58<>+0(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+8(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+16(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+24(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+32(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+40(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+48(SB)/8, $0x0000001000000010
-DATA tableAVX512_58<>+56(SB)/8, $0x0000001000000010
-GLOBL tableAVX512_58<>(SB), RODATA|NOPTR, $64
-
 // func sparseAVX512(c *Call)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F, BMI, MMX+
 TEXT ·sparseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -12491,589 +12309,718 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), DI
-	MOVQ 168(AX), R8
-	MOVQ 192(AX), R9
-	MOVQ 216(AX), R10
-	MOVQ 240(AX), R11
-	XORQ R12, R12
-	MOVQ 32(AX), R13
-	ADDQ $0x0f, R13
-	SHRQ $0x04, R13
-	CMPQ R13, $0x08
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ 32(AX), R9
+	ADDQ $0x0f, R9
+	SHRQ $0x04, R9
+	CMPQ R9, $0x08
 	JNE  of8_not
 
 of8_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of8_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of8_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	PREFETCHT1 448(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of8_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of8_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of8_load
-	CMPQ R13, 8(R11)
-	JE   of8_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	VMOVUPS 384(R12), Z6
+	VMOVUPS 448(R12), Z7
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of8_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	CMPQ    R12, R14
-	JE      of8_store
+of8_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of8_term0_none
 
-of8_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z8
-	VPSRAD       $0x10, Z8, Z8
-	VCVTDQ2PS    Z8, Z8
-	VFMADD231PS  (R13), Z8, Z0
-	VFMADD231PS  64(R13), Z8, Z1
-	VFMADD231PS  128(R13), Z8, Z2
-	VFMADD231PS  192(R13), Z8, Z3
-	VFMADD231PS  256(R13), Z8, Z4
-	VFMADD231PS  320(R13), Z8, Z5
-	VFMADD231PS  384(R13), Z8, Z6
-	VFMADD231PS  448(R13), Z8, Z7
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of8_term
+of8_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	VADDPS 192(R13), Z3, Z3
+	VADDPS 256(R13), Z4, Z4
+	VADDPS 320(R13), Z5, Z5
+	VADDPS 384(R13), Z6, Z6
+	VADDPS 448(R13), Z7, Z7
+	BLSRQ  R12, R12
+	JNZ    of8_term0
 
-of8_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
-	VMOVUPS Z6, 384(R13)
-	VMOVUPS Z7, 448(R13)
+of8_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of8_term1_none
 
-of8_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of8_row
-	JMP  done
+of8_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	VSUBPS 192(R13), Z3, Z3
+	VSUBPS 256(R13), Z4, Z4
+	VSUBPS 320(R13), Z5, Z5
+	VSUBPS 384(R13), Z6, Z6
+	VSUBPS 448(R13), Z7, Z7
+	BLSRQ  R12, R12
+	JNZ    of8_term1
+
+of8_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of8_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	VMOVUPS Z6, 384(R12)
+	VMOVUPS Z7, 448(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of8_row
+	JMP     done
 
 of8_not:
-	CMPQ R13, $0x07
+	CMPQ R9, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of7_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of7_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of7_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of7_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of7_load
-	CMPQ R13, 8(R11)
-	JE   of7_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	VMOVUPS 384(R12), Z6
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of7_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	CMPQ    R12, R14
-	JE      of7_store
+of7_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of7_term0_none
 
-of7_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z7
-	VPSRAD       $0x10, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VFMADD231PS  (R13), Z7, Z0
-	VFMADD231PS  64(R13), Z7, Z1
-	VFMADD231PS  128(R13), Z7, Z2
-	VFMADD231PS  192(R13), Z7, Z3
-	VFMADD231PS  256(R13), Z7, Z4
-	VFMADD231PS  320(R13), Z7, Z5
-	VFMADD231PS  384(R13), Z7, Z6
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of7_term
+of7_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	VADDPS 192(R13), Z3, Z3
+	VADDPS 256(R13), Z4, Z4
+	VADDPS 320(R13), Z5, Z5
+	VADDPS 384(R13), Z6, Z6
+	BLSRQ  R12, R12
+	JNZ    of7_term0
 
-of7_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
-	VMOVUPS Z6, 384(R13)
+of7_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of7_term1_none
 
-of7_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of7_row
-	JMP  done
+of7_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	VSUBPS 192(R13), Z3, Z3
+	VSUBPS 256(R13), Z4, Z4
+	VSUBPS 320(R13), Z5, Z5
+	VSUBPS 384(R13), Z6, Z6
+	BLSRQ  R12, R12
+	JNZ    of7_term1
+
+of7_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of7_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	VMOVUPS Z6, 384(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of7_row
+	JMP     done
 
 of7_not:
-	CMPQ R13, $0x06
+	CMPQ R9, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of6_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of6_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of6_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of6_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of6_load
-	CMPQ R13, 8(R11)
-	JE   of6_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of6_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	CMPQ    R12, R14
-	JE      of6_store
+of6_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of6_term0_none
 
-of6_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z6
-	VPSRAD       $0x10, Z6, Z6
-	VCVTDQ2PS    Z6, Z6
-	VFMADD231PS  (R13), Z6, Z0
-	VFMADD231PS  64(R13), Z6, Z1
-	VFMADD231PS  128(R13), Z6, Z2
-	VFMADD231PS  192(R13), Z6, Z3
-	VFMADD231PS  256(R13), Z6, Z4
-	VFMADD231PS  320(R13), Z6, Z5
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of6_term
+of6_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	VADDPS 192(R13), Z3, Z3
+	VADDPS 256(R13), Z4, Z4
+	VADDPS 320(R13), Z5, Z5
+	BLSRQ  R12, R12
+	JNZ    of6_term0
 
-of6_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
+of6_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of6_term1_none
 
-of6_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of6_row
-	JMP  done
+of6_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	VSUBPS 192(R13), Z3, Z3
+	VSUBPS 256(R13), Z4, Z4
+	VSUBPS 320(R13), Z5, Z5
+	BLSRQ  R12, R12
+	JNZ    of6_term1
+
+of6_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of6_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of6_row
+	JMP     done
 
 of6_not:
-	CMPQ R13, $0x05
+	CMPQ R9, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of5_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of5_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of5_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of5_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of5_load
-	CMPQ R13, 8(R11)
-	JE   of5_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of5_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	CMPQ    R12, R14
-	JE      of5_store
+of5_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of5_term0_none
 
-of5_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z5
-	VPSRAD       $0x10, Z5, Z5
-	VCVTDQ2PS    Z5, Z5
-	VFMADD231PS  (R13), Z5, Z0
-	VFMADD231PS  64(R13), Z5, Z1
-	VFMADD231PS  128(R13), Z5, Z2
-	VFMADD231PS  192(R13), Z5, Z3
-	VFMADD231PS  256(R13), Z5, Z4
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of5_term
+of5_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	VADDPS 192(R13), Z3, Z3
+	VADDPS 256(R13), Z4, Z4
+	BLSRQ  R12, R12
+	JNZ    of5_term0
 
-of5_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
+of5_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of5_term1_none
 
-of5_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of5_row
-	JMP  done
+of5_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	VSUBPS 192(R13), Z3, Z3
+	VSUBPS 256(R13), Z4, Z4
+	BLSRQ  R12, R12
+	JNZ    of5_term1
+
+of5_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of5_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of5_row
+	JMP     done
 
 of5_not:
-	CMPQ R13, $0x04
+	CMPQ R9, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of4_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of4_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of4_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of4_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of4_load
-	CMPQ R13, 8(R11)
-	JE   of4_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of4_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	CMPQ    R12, R14
-	JE      of4_store
+of4_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of4_term0_none
 
-of4_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z4
-	VPSRAD       $0x10, Z4, Z4
-	VCVTDQ2PS    Z4, Z4
-	VFMADD231PS  (R13), Z4, Z0
-	VFMADD231PS  64(R13), Z4, Z1
-	VFMADD231PS  128(R13), Z4, Z2
-	VFMADD231PS  192(R13), Z4, Z3
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of4_term
+of4_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	VADDPS 192(R13), Z3, Z3
+	BLSRQ  R12, R12
+	JNZ    of4_term0
 
-of4_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
+of4_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of4_term1_none
 
-of4_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of4_row
-	JMP  done
+of4_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	VSUBPS 192(R13), Z3, Z3
+	BLSRQ  R12, R12
+	JNZ    of4_term1
+
+of4_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of4_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of4_row
+	JMP     done
 
 of4_not:
-	CMPQ R13, $0x03
+	CMPQ R9, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of3_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of3_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of3_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of3_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of3_load
-	CMPQ R13, 8(R11)
-	JE   of3_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of3_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	CMPQ    R12, R14
-	JE      of3_store
+of3_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of3_term0_none
 
-of3_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z3
-	VPSRAD       $0x10, Z3, Z3
-	VCVTDQ2PS    Z3, Z3
-	VFMADD231PS  (R13), Z3, Z0
-	VFMADD231PS  64(R13), Z3, Z1
-	VFMADD231PS  128(R13), Z3, Z2
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of3_term
+of3_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	VADDPS 128(R13), Z2, Z2
+	BLSRQ  R12, R12
+	JNZ    of3_term0
 
-of3_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
+of3_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of3_term1_none
 
-of3_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of3_row
-	JMP  done
+of3_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	VSUBPS 128(R13), Z2, Z2
+	BLSRQ  R12, R12
+	JNZ    of3_term1
+
+of3_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of3_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of3_row
+	JMP     done
 
 of3_not:
-	CMPQ R13, $0x02
+	CMPQ R9, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of2_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of2_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of2_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of2_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of2_load
-	CMPQ R13, 8(R11)
-	JE   of2_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of2_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	CMPQ    R12, R14
-	JE      of2_store
+of2_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of2_term0_none
 
-of2_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z2
-	VPSRAD       $0x10, Z2, Z2
-	VCVTDQ2PS    Z2, Z2
-	VFMADD231PS  (R13), Z2, Z0
-	VFMADD231PS  64(R13), Z2, Z1
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of2_term
+of2_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	VADDPS 64(R13), Z1, Z1
+	BLSRQ  R12, R12
+	JNZ    of2_term0
 
-of2_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
+of2_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of2_term1_none
 
-of2_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of2_row
-	JMP  done
+of2_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	VSUBPS 64(R13), Z1, Z1
+	BLSRQ  R12, R12
+	JNZ    of2_term1
+
+of2_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of2_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of2_row
+	JMP     done
 
 of2_not:
-	CMPQ R13, $0x01
+	CMPQ R9, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of1_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of1_fetch:
-	PREFETCHT1 (R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of1_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of1_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of1_load
-	CMPQ R13, 8(R11)
-	JE   of1_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of1_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	CMPQ    R12, R14
-	JE      of1_store
+of1_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of1_term0_none
 
-of1_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z1
-	VPSRAD       $0x10, Z1, Z1
-	VCVTDQ2PS    Z1, Z1
-	VFMADD231PS  (R13), Z1, Z0
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of1_term
+of1_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VADDPS (R13), Z0, Z0
+	BLSRQ  R12, R12
+	JNZ    of1_term0
 
-of1_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
+of1_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of1_term1_none
 
-of1_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of1_row
-	JMP  done
+of1_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VSUBPS (R13), Z0, Z0
+	BLSRQ  R12, R12
+	JNZ    of1_term1
+
+of1_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of1_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of1_row
+	JMP     done
 
 of1_not:
 done:
@@ -13084,7 +13031,7 @@ constants:
 	JMP body
 
 // func sparseShortsAVX512(c *Call)
-// Requires: AVX, AVX512BW, AVX512F, MMX+
+// Requires: AVX, AVX512BW, AVX512F, BMI, MMX+
 TEXT ·sparseShortsAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -13097,609 +13044,718 @@ body:
 	SHLQ $0x02, BX
 	MOVQ 112(AX), SI
 	LEAQ (CX)(SI*4), SI
-	MOVQ 24(AX), DI
-	MOVQ 168(AX), R8
-	MOVQ 192(AX), R9
-	MOVQ 216(AX), R10
-	MOVQ 240(AX), R11
-	XORQ R12, R12
-	MOVQ 32(AX), R13
-	ADDQ $0x0f, R13
-	SHRQ $0x04, R13
-	CMPQ R13, $0x08
+	MOVQ 144(AX), CX
+	MOVQ 168(AX), DI
+	MOVQ 24(AX), R8
+	MOVQ 32(AX), R9
+	ADDQ $0x0f, R9
+	SHRQ $0x04, R9
+	CMPQ R9, $0x08
 	JNE  of8_not
 
 of8_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of8_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of8_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	PREFETCHT1 448(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	PREFETCHT1 448(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of8_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of8_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of8_load
-	CMPQ R13, 8(R11)
-	JE   of8_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	VMOVUPS 384(R12), Z6
+	VMOVUPS 448(R12), Z7
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of8_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	VMOVUPS 448(R13), Z7
-	CMPQ    R12, R14
-	JE      of8_store
+of8_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of8_term0_none
 
-of8_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z8
-	VPMULLW      (R13), Z8, Z9
-	VPADDW       Z9, Z0, Z0
-	VPMULLW      64(R13), Z8, Z9
-	VPADDW       Z9, Z1, Z1
-	VPMULLW      128(R13), Z8, Z9
-	VPADDW       Z9, Z2, Z2
-	VPMULLW      192(R13), Z8, Z9
-	VPADDW       Z9, Z3, Z3
-	VPMULLW      256(R13), Z8, Z9
-	VPADDW       Z9, Z4, Z4
-	VPMULLW      320(R13), Z8, Z9
-	VPADDW       Z9, Z5, Z5
-	VPMULLW      384(R13), Z8, Z9
-	VPADDW       Z9, Z6, Z6
-	VPMULLW      448(R13), Z8, Z8
-	VPADDW       Z8, Z7, Z7
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of8_term
+of8_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	VPADDW 192(R13), Z3, Z3
+	VPADDW 256(R13), Z4, Z4
+	VPADDW 320(R13), Z5, Z5
+	VPADDW 384(R13), Z6, Z6
+	VPADDW 448(R13), Z7, Z7
+	BLSRQ  R12, R12
+	JNZ    of8_term0
 
-of8_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
-	VMOVUPS Z6, 384(R13)
-	VMOVUPS Z7, 448(R13)
+of8_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of8_term1_none
 
-of8_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of8_row
-	JMP  done
+of8_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	VPSUBW 192(R13), Z3, Z3
+	VPSUBW 256(R13), Z4, Z4
+	VPSUBW 320(R13), Z5, Z5
+	VPSUBW 384(R13), Z6, Z6
+	VPSUBW 448(R13), Z7, Z7
+	BLSRQ  R12, R12
+	JNZ    of8_term1
+
+of8_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of8_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	VMOVUPS Z6, 384(R12)
+	VMOVUPS Z7, 448(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of8_row
+	JMP     done
 
 of8_not:
-	CMPQ R13, $0x07
+	CMPQ R9, $0x07
 	JNE  of7_not
 
 of7_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of7_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of7_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	PREFETCHT1 384(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	PREFETCHT1 384(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of7_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of7_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of7_load
-	CMPQ R13, 8(R11)
-	JE   of7_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	VMOVUPS 384(R12), Z6
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of7_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	VMOVUPS 384(R13), Z6
-	CMPQ    R12, R14
-	JE      of7_store
+of7_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of7_term0_none
 
-of7_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z7
-	VPMULLW      (R13), Z7, Z8
-	VPADDW       Z8, Z0, Z0
-	VPMULLW      64(R13), Z7, Z8
-	VPADDW       Z8, Z1, Z1
-	VPMULLW      128(R13), Z7, Z8
-	VPADDW       Z8, Z2, Z2
-	VPMULLW      192(R13), Z7, Z8
-	VPADDW       Z8, Z3, Z3
-	VPMULLW      256(R13), Z7, Z8
-	VPADDW       Z8, Z4, Z4
-	VPMULLW      320(R13), Z7, Z8
-	VPADDW       Z8, Z5, Z5
-	VPMULLW      384(R13), Z7, Z7
-	VPADDW       Z7, Z6, Z6
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of7_term
+of7_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	VPADDW 192(R13), Z3, Z3
+	VPADDW 256(R13), Z4, Z4
+	VPADDW 320(R13), Z5, Z5
+	VPADDW 384(R13), Z6, Z6
+	BLSRQ  R12, R12
+	JNZ    of7_term0
 
-of7_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
-	VMOVUPS Z6, 384(R13)
+of7_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of7_term1_none
 
-of7_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of7_row
-	JMP  done
+of7_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	VPSUBW 192(R13), Z3, Z3
+	VPSUBW 256(R13), Z4, Z4
+	VPSUBW 320(R13), Z5, Z5
+	VPSUBW 384(R13), Z6, Z6
+	BLSRQ  R12, R12
+	JNZ    of7_term1
+
+of7_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of7_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	VMOVUPS Z6, 384(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of7_row
+	JMP     done
 
 of7_not:
-	CMPQ R13, $0x06
+	CMPQ R9, $0x06
 	JNE  of6_not
 
 of6_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of6_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of6_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	PREFETCHT1 320(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	PREFETCHT1 320(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of6_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of6_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of6_load
-	CMPQ R13, 8(R11)
-	JE   of6_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	VMOVUPS 320(R12), Z5
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of6_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	VMOVUPS 320(R13), Z5
-	CMPQ    R12, R14
-	JE      of6_store
+of6_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of6_term0_none
 
-of6_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z6
-	VPMULLW      (R13), Z6, Z7
-	VPADDW       Z7, Z0, Z0
-	VPMULLW      64(R13), Z6, Z7
-	VPADDW       Z7, Z1, Z1
-	VPMULLW      128(R13), Z6, Z7
-	VPADDW       Z7, Z2, Z2
-	VPMULLW      192(R13), Z6, Z7
-	VPADDW       Z7, Z3, Z3
-	VPMULLW      256(R13), Z6, Z7
-	VPADDW       Z7, Z4, Z4
-	VPMULLW      320(R13), Z6, Z6
-	VPADDW       Z6, Z5, Z5
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of6_term
+of6_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	VPADDW 192(R13), Z3, Z3
+	VPADDW 256(R13), Z4, Z4
+	VPADDW 320(R13), Z5, Z5
+	BLSRQ  R12, R12
+	JNZ    of6_term0
 
-of6_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
-	VMOVUPS Z5, 320(R13)
+of6_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of6_term1_none
 
-of6_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of6_row
-	JMP  done
+of6_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	VPSUBW 192(R13), Z3, Z3
+	VPSUBW 256(R13), Z4, Z4
+	VPSUBW 320(R13), Z5, Z5
+	BLSRQ  R12, R12
+	JNZ    of6_term1
+
+of6_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of6_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	VMOVUPS Z5, 320(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of6_row
+	JMP     done
 
 of6_not:
-	CMPQ R13, $0x05
+	CMPQ R9, $0x05
 	JNE  of5_not
 
 of5_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of5_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of5_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	PREFETCHT1 256(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	PREFETCHT1 256(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of5_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of5_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of5_load
-	CMPQ R13, 8(R11)
-	JE   of5_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	VMOVUPS 256(R12), Z4
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of5_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	VMOVUPS 256(R13), Z4
-	CMPQ    R12, R14
-	JE      of5_store
+of5_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of5_term0_none
 
-of5_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z5
-	VPMULLW      (R13), Z5, Z6
-	VPADDW       Z6, Z0, Z0
-	VPMULLW      64(R13), Z5, Z6
-	VPADDW       Z6, Z1, Z1
-	VPMULLW      128(R13), Z5, Z6
-	VPADDW       Z6, Z2, Z2
-	VPMULLW      192(R13), Z5, Z6
-	VPADDW       Z6, Z3, Z3
-	VPMULLW      256(R13), Z5, Z5
-	VPADDW       Z5, Z4, Z4
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of5_term
+of5_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	VPADDW 192(R13), Z3, Z3
+	VPADDW 256(R13), Z4, Z4
+	BLSRQ  R12, R12
+	JNZ    of5_term0
 
-of5_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
-	VMOVUPS Z4, 256(R13)
+of5_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of5_term1_none
 
-of5_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of5_row
-	JMP  done
+of5_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	VPSUBW 192(R13), Z3, Z3
+	VPSUBW 256(R13), Z4, Z4
+	BLSRQ  R12, R12
+	JNZ    of5_term1
+
+of5_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of5_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	VMOVUPS Z4, 256(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of5_row
+	JMP     done
 
 of5_not:
-	CMPQ R13, $0x04
+	CMPQ R9, $0x04
 	JNE  of4_not
 
 of4_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of4_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of4_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	PREFETCHT1 192(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	PREFETCHT1 192(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of4_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of4_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of4_load
-	CMPQ R13, 8(R11)
-	JE   of4_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	VMOVUPS 192(R12), Z3
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of4_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	VMOVUPS 192(R13), Z3
-	CMPQ    R12, R14
-	JE      of4_store
+of4_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of4_term0_none
 
-of4_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z4
-	VPMULLW      (R13), Z4, Z5
-	VPADDW       Z5, Z0, Z0
-	VPMULLW      64(R13), Z4, Z5
-	VPADDW       Z5, Z1, Z1
-	VPMULLW      128(R13), Z4, Z5
-	VPADDW       Z5, Z2, Z2
-	VPMULLW      192(R13), Z4, Z4
-	VPADDW       Z4, Z3, Z3
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of4_term
+of4_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	VPADDW 192(R13), Z3, Z3
+	BLSRQ  R12, R12
+	JNZ    of4_term0
 
-of4_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
-	VMOVUPS Z3, 192(R13)
+of4_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of4_term1_none
 
-of4_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of4_row
-	JMP  done
+of4_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	VPSUBW 192(R13), Z3, Z3
+	BLSRQ  R12, R12
+	JNZ    of4_term1
+
+of4_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of4_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	VMOVUPS Z3, 192(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of4_row
+	JMP     done
 
 of4_not:
-	CMPQ R13, $0x03
+	CMPQ R9, $0x03
 	JNE  of3_not
 
 of3_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of3_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of3_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	PREFETCHT1 128(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	PREFETCHT1 128(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of3_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of3_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of3_load
-	CMPQ R13, 8(R11)
-	JE   of3_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	VMOVUPS 128(R12), Z2
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of3_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	VMOVUPS 128(R13), Z2
-	CMPQ    R12, R14
-	JE      of3_store
+of3_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of3_term0_none
 
-of3_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z3
-	VPMULLW      (R13), Z3, Z4
-	VPADDW       Z4, Z0, Z0
-	VPMULLW      64(R13), Z3, Z4
-	VPADDW       Z4, Z1, Z1
-	VPMULLW      128(R13), Z3, Z3
-	VPADDW       Z3, Z2, Z2
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of3_term
+of3_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	VPADDW 128(R13), Z2, Z2
+	BLSRQ  R12, R12
+	JNZ    of3_term0
 
-of3_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
-	VMOVUPS Z2, 128(R13)
+of3_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of3_term1_none
 
-of3_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of3_row
-	JMP  done
+of3_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	VPSUBW 128(R13), Z2, Z2
+	BLSRQ  R12, R12
+	JNZ    of3_term1
+
+of3_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of3_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	VMOVUPS Z2, 128(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of3_row
+	JMP     done
 
 of3_not:
-	CMPQ R13, $0x02
+	CMPQ R9, $0x02
 	JNE  of2_not
 
 of2_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of2_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of2_fetch:
-	PREFETCHT1 (R14)
-	PREFETCHT1 64(R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	PREFETCHT1 64(R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of2_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of2_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of2_load
-	CMPQ R13, 8(R11)
-	JE   of2_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	VMOVUPS 64(R12), Z1
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of2_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	VMOVUPS 64(R13), Z1
-	CMPQ    R12, R14
-	JE      of2_store
+of2_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of2_term0_none
 
-of2_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z2
-	VPMULLW      (R13), Z2, Z3
-	VPADDW       Z3, Z0, Z0
-	VPMULLW      64(R13), Z2, Z2
-	VPADDW       Z2, Z1, Z1
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of2_term
+of2_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	VPADDW 64(R13), Z1, Z1
+	BLSRQ  R12, R12
+	JNZ    of2_term0
 
-of2_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
-	VMOVUPS Z1, 64(R13)
+of2_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of2_term1_none
 
-of2_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of2_row
-	JMP  done
+of2_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	VPSUBW 64(R13), Z1, Z1
+	BLSRQ  R12, R12
+	JNZ    of2_term1
+
+of2_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of2_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, 64(R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of2_row
+	JMP     done
 
 of2_not:
-	CMPQ R13, $0x01
+	CMPQ R9, $0x01
 	JNE  of1_not
 
 of1_row:
-	MOVQ  272(AX), R13
-	TESTQ R13, R13
+	MOVQ  208(AX), R9
+	TESTQ R9, R9
 	JZ    of1_fetched
-	MOVQ  264(AX), R14
-	LEAQ  (CX)(R14*4), R14
+	MOVQ  200(AX), R10
+	LEAQ  (DX)(R10*4), R10
 
 of1_fetch:
-	PREFETCHT1 (R14)
-	ADDQ       BX, R14
-	DECQ       R13
+	PREFETCHT1 (R10)
+	ADDQ       BX, R10
+	DECQ       R9
 	JNZ        of1_fetch
-	SUBQ       CX, R14
-	SHRQ       $0x02, R14
-	MOVQ       R14, 264(AX)
+	SUBQ       DX, R10
+	SARQ       $0x02, R10
+	MOVQ       R10, 200(AX)
 
 of1_fetched:
-	MOVQ (R11), R13
-	MOVL 4(R8), R14
-	CMPQ R12, R14
-	JNE  of1_load
-	CMPQ R13, 8(R11)
-	JE   of1_next
+	MOVQ    136(AX), R11
+	MOVQ    (CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS (R12), Z0
+	MOVQ    DX, R9
+	MOVQ    DI, R10
 
-of1_load:
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS (R13), Z0
-	CMPQ    R12, R14
-	JE      of1_store
+of1_word:
+	MOVQ  (R10), R12
+	TESTQ R12, R12
+	JZ    of1_term0_none
 
-of1_term:
-	MOVL         (R9)(R12*4), R13
-	IMULQ        BX, R13
-	ADDQ         DX, R13
-	VBROADCASTSS (R10)(R12*4), Z1
-	VPMULLW      (R13), Z1, Z1
-	VPADDW       Z1, Z0, Z0
-	INCQ         R12
-	CMPQ         R12, R14
-	JNE          of1_term
+of1_term0:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPADDW (R13), Z0, Z0
+	BLSRQ  R12, R12
+	JNZ    of1_term0
 
-of1_store:
-	MOVQ    8(R11), R13
-	LEAQ    (SI)(R13*4), R13
-	VMOVUPS Z0, (R13)
+of1_term0_none:
+	MOVQ  8(R10), R12
+	TESTQ R12, R12
+	JZ    of1_term1_none
 
-of1_next:
-	ADDQ $0x04, R8
-	ADDQ $0x10, R11
-	DECQ DI
-	JNZ  of1_row
-	JMP  done
+of1_term1:
+	TZCNTQ R12, R13
+	IMULQ  BX, R13
+	ADDQ   R9, R13
+	VPSUBW (R13), Z0, Z0
+	BLSRQ  R12, R12
+	JNZ    of1_term1
+
+of1_term1_none:
+	IMUL3Q  $0x40, BX, R12
+	ADDQ    R12, R9
+	ADDQ    $0x10, R10
+	DECQ    R11
+	JNZ     of1_word
+	MOVQ    8(CX), R12
+	LEAQ    (SI)(R12*4), R12
+	VMOVUPS Z0, (R12)
+	ADDQ    $0x10, CX
+	MOVQ    192(AX), R9
+	IMUL3Q  $0x10, R9, R12
+	ADDQ    R12, DI
+	DECQ    R8
+	JNZ     of1_row
+	JMP     done
 
 of1_not:
 done:

@@ -19,7 +19,6 @@ func withAVX2(s *Set) *Set {
 	s.Chain = chainAVX2
 	s.ColSum = colSumAVX2
 	s.NarrowT = narrowTAVX2
-	s.List = listAVX2
 	s.Sparse = sparseAVX2
 	s.SparseShorts = sparseShortsAVX2
 	s.Dense = denseAVX2
@@ -41,7 +40,6 @@ func withAVX512(s *Set) *Set {
 	s.Chain = chainAVX512
 	s.ColSum = colSumAVX512
 	s.NarrowT = narrowTAVX512
-	s.List = listAVX512
 	s.Sparse = sparseAVX512
 	s.SparseShorts = sparseShortsAVX512
 	s.Dense = denseAVX512

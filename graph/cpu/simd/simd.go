@@ -27,27 +27,11 @@ type Operand struct {
 	Step   int // from column to column: 1, or 0 to repeat one column
 }
 
-// Change is 64 bits of a row, and which of them differ from a row whose product is known.
-type Change struct{ Bits, Differ uint64 }
+// Change is how 64 bits of a row differ from a row whose product is known.
+type Change struct{ Come, Gone uint64 }
 
 // Route holds the offsets of the row that a sum starts from and of the row that it is stored in.
 type Route struct{ From, To int }
-
-// Lists holds sums of rows of a matrix. Sum r has the terms from Ends[r] up to Ends[r+1].
-type Lists struct {
-	Ends    []int32
-	Picks   []int32 // the rows
-	Factors []int32 // Plus or Minus
-}
-
-// The factors 1 and −1, in both halves of a word.
-const (
-	Plus  = 1<<16 | 1
-	Minus = -1
-)
-
-// ListSlack is the room that List needs after the last term.
-const ListSlack = 16
 
 // Call holds the arguments of a routine. Rows and Cols are at least 1.
 type Call struct {
@@ -55,12 +39,13 @@ type Call struct {
 	Rows, Cols   int
 	Out, A, B, C Operand
 
-	Depth   int      // of Dense: the columns of A. Of List: the distance between rows of Changes.
-	Changes []Change // of List
-	Lists            // of List and Sparse
-	Routes  []Route  // of Sparse
-	// Sparse fetches Fetch rows into the cache for each list, from the offset Ahead on and with B's stride.
-	Ahead, Fetch int
+	Depth int // of Dense: the columns of A. Of Sparse: the changes to take from each row.
+
+	// Sparse has a route for each row, and its changes start every Pitch elements. For each row it also brings
+	// Fetch rows into the cache, from Ahead floats past the start of B.
+	Routes              []Route
+	Changes             []Change
+	Pitch, Ahead, Fetch int
 
 	Steps []Step // of Chain, which moves their operands down
 	// Stream writes shorts past the cache. A line that another core has read takes several times as long to
@@ -87,10 +72,8 @@ type Set struct {
 	ColSum                      Routine // adds the rows of A, in order, to the one row of C
 	Uniform                     Routine
 	Transpose                   Routine // Rows and Cols are those of Out
-	// List makes a list of the first Cols of each row of Changes: +1 where a bit has come, −1 where one
-	// has gone.
-	List Routine
-	// Sparse adds each list's rows of B along its route. C.At is added to the routes' offsets.
+	// Sparse adds the rows of B that have come, and subtracts those that have gone, along each route. C.At is
+	// added to the routes' offsets.
 	Sparse Routine
 	// Dense sets Out to A × B + C.
 	Dense Routine

@@ -37,7 +37,7 @@ func TestRoutinesAgreeWithTheirTwins(t *testing.T) {
 	for _, set := range native() {
 		for field, value := range reflect.ValueOf(*set).Fields() {
 			routine, ok := value.Interface().(Routine)
-			if !ok || slices.Contains([]string{"List", "Sparse", "SparseShorts", "Chain", "NarrowT"}, field.Name) {
+			if !ok || slices.Contains([]string{"Sparse", "SparseShorts", "Chain", "NarrowT"}, field.Name) {
 				continue
 			}
 			for _, cols := range []int{1, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 65, 112, 129, 257} {
@@ -78,15 +78,12 @@ func TestSparseProductsAgreeWithTheirTwin(t *testing.T) {
 			var results [2]*Call
 			for i, s := range []*Set{set, portable()} {
 				c, r := newCall(130), rand.New(rand.NewPCG(2, 3))
-				c.Lists = Lists{make([]int32, testRows+1), make([]int32, 128*testRows+ListSlack), make([]int32, 128*testRows+ListSlack)}
 				for row := range testRows {
 					// The first row has no terms.
-					c.Changes = append(c.Changes, Change{r.Uint64(), r.Uint64() * uint64(row)}, Change{r.Uint64(), r.Uint64() * uint64(row)})
+					c.Changes = append(c.Changes, Change{r.Uint64() * uint64(row), r.Uint64() * uint64(row/2)}, Change{Gone: r.Uint64() * uint64(row)})
 					c.Routes = append(c.Routes, Route{From: c.C.Down(row).At, To: c.Out.Down(row).At})
 				}
-				c.Cols, c.Depth, c.C.At = 2, 2, 0
-				s.List(c)
-				c.Cols = cols
+				c.Cols, c.Depth, c.Pitch, c.Fetch, c.C.At = cols, 2, 2, 3, 0
 				s.Sparse(c)
 				results[i] = c
 			}

@@ -142,6 +142,8 @@ func (t tile) verb(verb simd.Verb, l link) {
 		l.each(func(i int, v VecVirtual) { VMOVUPS(v, t.part(p, i)) })
 	case simd.StoreShorts:
 		t.streamOrStore(l.name, l.storeShorts)
+	case simd.Fetch:
+		l.fetch()
 	case simd.Sum:
 		l.sum()
 	case simd.Add:
@@ -225,6 +227,16 @@ func (l link) withXY(fused func(...Op)) {
 			l.each(func(i int, v VecVirtual) { fused(y(i), l.operand(x(i)), v) })
 		})
 	})
+}
+
+func (l link) fetch() {
+	p, stride := l.pointer(l.x, 0), GP64()
+	MOVQ(l.x.Offset(ofStride), stride)
+	LEAQ(Mem{Base: p, Index: stride, Scale: 8}, p)
+	for i := range len(l.t) / l.vectors() {
+		PREFETCHT0(Mem{Base: p, Disp: i * groupBytes})
+	}
+	l.next()
 }
 
 // sum keeps a vector of sums in X until the last tile, whose padding it leaves out.

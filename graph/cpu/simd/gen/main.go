@@ -30,7 +30,6 @@ func main() {
 		s.chain()
 		s.colSum()
 		s.narrowT()
-		s.list()
 		s.sparse()
 		s.dense()
 		sets += fmt.Sprintf("\nfunc with%s(s *Set) *Set {\ns.Name, s.Panel, s.DensePanel = %q, %d, %d\n", s.name, strings.ToLower(s.name), s.panel*group, s.denseGroups()*group)
