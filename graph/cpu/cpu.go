@@ -68,7 +68,7 @@ type machine struct {
 
 // Plan returns the kernels that this back end runs for a program.
 func Plan(p *graph.Program) (*plan.Plan, error) {
-	return plan.Compile(p, plan.Target{Shorts: true, EarlyStores: true})
+	return plan.Compile(p, plan.Target{Shorts: true, Eager: true})
 }
 
 // Compile implements [graph.Backend].

@@ -122,7 +122,9 @@ func (w *worker) execute(in *instruction, rows int) {
 		in.method(w, in)
 	}
 	if in.splat {
-		w.splat(c.Out, rows)
+		for r := range rows {
+			w.fill(c.Out.Down(r), w.mem[c.Out.Down(r).At])
+		}
 	}
 }
 

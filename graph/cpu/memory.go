@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"math"
 	"unsafe"
 
 	"github.com/harmonium/harmonium/graph"
@@ -82,35 +83,32 @@ func extent(s *plan.Slot) (rows, stride int) {
 func blockRows(cols int) int { return min(max(blockFloats/simd.Pad(cols), 1), taskRows) }
 
 func (m *memory) write(s *plan.Slot, from graph.Matrix) {
-	to := m.slots[s.ID]
+	to, words := m.slots[s.ID], s.Words()
 	for r := range s.Rows {
-		if row := from.Slice(r, 1); s.Type == graph.Binary {
-			copy(to.Words(m.mem, r, s.Cols), row.Bits)
-		} else {
-			copy(to.Floats(m.mem, r, s.Cols), row.Floats)
+		switch {
+		case s.Type == graph.Binary:
+			copy(to.Words(m.mem, r, s.Cols), from.Bits[r*words:])
+		case s.Cols == 1:
+			m.fill(to.Down(r), from.Floats[r])
+		default:
+			copy(to.Floats(m.mem, r, s.Cols), from.Floats[r*s.Cols:])
 		}
-	}
-	if s.Cols == 1 && s.Type == graph.Real {
-		m.splat(to, s.Rows)
 	}
 }
 
 func (m *memory) read(s *plan.Slot, to graph.Matrix) {
-	from := m.slots[s.ID]
+	from, words := m.slots[s.ID], s.Words()
 	for r := range s.Rows {
-		if row := to.Slice(r, 1); s.Type == graph.Binary {
-			copy(row.Bits, from.Words(m.mem, r, s.Cols))
+		if s.Type == graph.Binary {
+			copy(to.Bits[r*words:], from.Words(m.mem, r, s.Cols))
 		} else {
-			copy(row.Floats, from.Floats(m.mem, r, s.Cols))
+			copy(to.Floats[r*s.Cols:], from.Floats(m.mem, r, s.Cols))
 		}
 	}
 }
 
-// splat repeats a single column across its group, as the routines expect.
-func (m *memory) splat(o simd.Operand, rows int) {
-	for r := range rows {
-		row := (*[simd.Group]float32)(o.Floats(m.mem, r, simd.Group))
-		x := row[0]
-		*row = [simd.Group]float32{x, x, x, x, x, x, x, x, x, x, x, x, x, x, x, x}
-	}
+// fill repeats the element of a single column across its group, as the routines expect.
+func (m *memory) fill(o simd.Operand, x float32) {
+	pair, group := uint64(math.Float32bits(x))*(1<<32+1), (*[simd.Group / 2]uint64)(o.Words(m.mem, 0, 32*simd.Group))
+	group[0], group[1], group[2], group[3], group[4], group[5], group[6], group[7] = pair, pair, pair, pair, pair, pair, pair, pair
 }

@@ -44,20 +44,24 @@ func (w *worker) transpose(*instruction) {
 }
 
 // transposeBits goes 64×64 bits at a time, which covers the rows of any task.
-func (w *worker) transposeBits(in *instruction) {
+func (w *worker) transposeBits(*instruction) {
 	c := &w.call
-	word, shift := w.row/64, w.row%64
+	word, shift, mem := w.row/64, w.row%64, simd.Operand{}.Words(c.Mem, 0, len(c.Mem)/2*64)
+	straddles := shift+c.Rows > 64
 	for first := 0; first < c.Cols; first += 64 {
 		var block [64]uint64
-		for i := range min(64, c.Cols-first) {
-			from := c.A.Words(c.Mem, first+i, in.Rows)[word:]
-			if block[i] = from[0] >> shift; len(from) > 1 {
-				block[i] |= from[1] << (64 - shift)
+		from, stride := c.A.Down(first).At/2+word, c.A.Stride/2
+		for i := range block[:min(64, c.Cols-first)] {
+			if block[i] = mem[from] >> (shift & 63); straddles {
+				block[i] |= mem[from+1] << (-shift & 63)
 			}
+			from += stride
 		}
 		transpose64(&block)
-		for r := range c.Rows {
-			c.Out.Words(c.Mem, r, c.Cols)[first/64] = block[r]
+		to, stride := c.Out.At/2+first/64, c.Out.Stride/2
+		for _, row := range block[:c.Rows] {
+			mem[to] = row
+			to += stride
 		}
 	}
 }

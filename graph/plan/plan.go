@@ -56,8 +56,8 @@ type Target struct {
 	Groups bool
 	// Shorts takes up the leave of a program that is coarse.
 	Shorts bool
-	// EarlyStores stores a state as soon as the stage has done with its old value, and not at the end.
-	EarlyStores bool
+	// Eager puts stores and row sums right after their operands, which may then stay in registers.
+	Eager bool
 }
 
 // Plan is one step of a program.

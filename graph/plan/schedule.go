@@ -53,8 +53,8 @@ func stages(values []*Value, target Target) []*Stage {
 		if slices.ContainsFunc(stage, func(v *Value) bool { return v.Op == NarrowT }) {
 			granule = ShortGroup
 		}
-		if linkProducts(stage); target.EarlyStores {
-			advanceStores(stage)
+		if linkProducts(stage); target.Eager {
+			advance(stage)
 		}
 		out = append(out, &Stage{Rows: at.rows, Granule: granule, Kernels: kernels(stage)})
 	}
@@ -92,7 +92,7 @@ func levels(values []*Value) map[*Value]int {
 			latest[a], pinned[a] = min(latest[a], level[v]), pinned[a] || !v.Local(i)
 		}
 	}
-	// Last, stores wait for those who read the old state. They end their stage, being last in values.
+	// Last, stores wait for those who read the old state. They are last in values, and so in their stage.
 	free := map[*graph.Leaf]int{}
 	for _, v := range values {
 		for i, a := range v.Args {
@@ -107,11 +107,15 @@ func levels(values []*Value) map[*Value]int {
 	return level
 }
 
-// advanceStores moves each store up to its new value, or to the last reader of the old one.
-func advanceStores(stage []*Value) {
+// advance moves each store and row sum up to its operand, but a store no further than the last reader of
+// the old state.
+func advance(stage []*Value) {
 	for i, v := range stage {
-		old := func(a *Value) bool { return a.Leaf == v.Leaf }
-		for ; v.Op == Store && i > 0 && stage[i-1] != v.Args[0] && !slices.ContainsFunc(stage[i-1].reads(), old); i-- {
+		if v.Op != Store && v.Op != graph.RowSum {
+			continue
+		}
+		old := func(a *Value) bool { return v.Op == Store && a.Leaf == v.Leaf }
+		for ; i > 0 && stage[i-1] != v.Args[0] && !slices.ContainsFunc(stage[i-1].reads(), old); i-- {
 			stage[i-1], stage[i] = v, stage[i-1]
 		}
 	}

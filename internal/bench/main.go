@@ -2,30 +2,21 @@
 package main
 
 import (
-	"cmp"
-	_ "embed"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
-	"maps"
 	"os"
-	"os/exec"
 	"regexp"
 	"runtime/pprof"
 	"slices"
-	"strings"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/graph/device"
 )
 
-//go:embed peers.py
-var peersScript string
-
-// Like the peers, each row is timed a few times, and the best counts.
-const repeats = 3
+// The product and the peers take turns, so that a machine whose speed drifts treats them alike.
+const repeats = 5
 
 func main() {
 	var b bench
@@ -46,18 +37,48 @@ func main() {
 
 	fmt.Printf("%s on %s, in µs\n\n", b.digits, must(device.Open(*where, 0)).Name())
 	fmt.Println("| Work | Harmonium | JAX | PyTorch | Other | Ratio |\n|---|--:|--:|--:|--:|--:|")
+	gains := ""
 	for _, w := range b.table() {
 		w.Device = *where
-		backend := w.backend()
-		if !must(regexp.MatchString(*only, w.Name)) || backend == nil || w.command && b.program == "" {
+		if !must(regexp.MatchString(*only, w.Name)) || w.backend() == nil || w.command && b.program == "" {
 			continue
 		}
-		job, times := b.prepare(&w, backend), make([]float64, repeats)
-		for i := range times {
-			times[i] = job()
+		t := b.measure(w, *python)
+		fmt.Printf("| %s | %s | %s |\n", w.Name, figure(t[ours]), comparison(t))
+		if t[paired] > 0 {
+			gains += fmt.Sprintf("\n%s: two threads are %.2f× as fast.", w.Name, t[ours]/t[paired])
 		}
-		fmt.Printf("| %s | %s | %s |\n", w.Name, figure(slices.Min(times)), w.compare(*python, slices.Min(times)))
 	}
+	fmt.Println(gains)
+}
+
+// The names of our times, beside those of the peers.
+const ours, paired = "harmonium", "harmonium on two threads"
+
+// measure returns median times. Work for one thread is also timed on two.
+func (b bench) measure(w work, python string) map[string]float64 {
+	jobs := map[string]func() float64{ours: b.prepare(&w, w.backend())}
+	if two := w; w.Threads == 1 {
+		two.Threads = 2
+		jobs[paired] = b.prepare(&two, two.backend())
+	}
+	peers, stop := startPeers(python, w)
+	defer stop()
+	times := map[string][]float64{}
+	for range repeats {
+		round := peers()
+		for name, job := range jobs {
+			round[name] = job()
+		}
+		for name, t := range round {
+			times[name] = append(times[name], t)
+		}
+	}
+	medians := map[string]float64{}
+	for name, all := range times {
+		medians[name] = slices.Sorted(slices.Values(all))[repeats/2]
+	}
+	return medians
 }
 
 // backend returns nil if the row does not apply to this machine.
@@ -69,26 +90,6 @@ func (w work) backend() graph.Backend {
 		return all[1]
 	}
 	return nil
-}
-
-// compare runs the peers, and returns the rest of the row.
-func (w work) compare(python string, ours float64) string {
-	times := map[string]float64{}
-	if python != "" {
-		cmd := exec.Command(python, "-", string(must(json.Marshal(w))))
-		cmd.Stdin, cmd.Stderr = strings.NewReader(peersScript), os.Stderr
-		check(json.Unmarshal(must(cmd.Output()), &times))
-	}
-	if len(times) == 0 {
-		return " | | |"
-	}
-	best := map[string]float64{}
-	for name, t := range times {
-		family, _, _ := strings.Cut(name, "-")
-		best[family] = min(cmp.Or(best[family], t), t)
-	}
-	ratio := slices.Min(slices.Collect(maps.Values(times))) / ours
-	return fmt.Sprintf("%s | %s | %s | %.1f×", figure(best["jax"]), figure(best["torch"]), figure(cmp.Or(best["sklearn"], best["pandas"])), ratio)
 }
 
 func figure(microseconds float64) string {

@@ -14,36 +14,48 @@ import (
 // Each word sits in the low half of a 64-bit lane, where those want it; the high halves are ignored.
 func (s *isa) uniform() {
 	s.routine("Uniform", func() {
-		counter := func(i int) Mem { return address(s.call.Field("Counter").Index(i)) }
-		row, block := s.do(VPBROADCASTD, counter(1)), s.vector()
+		row, block := s.do(VPBROADCASTD, s.counter(1)), s.vector()
 		s.eachRow([]string{"Out"}, func(rows []GPVirtual) {
 			out, n := rows[0], s.groups()
 			VMOVUPS(s.lanesOf(func(lane int) int { return lane / 2 }), block)
 			Label("groups")
-			states := make([][4]VecVirtual, s.lanes/4)
-			for i := range states {
-				states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, counter(2)), s.do(VPBROADCASTD, counter(3))}
-				VPADDD(s.word(uint32(s.lanes/2)), block, block)
+			if s.lanes == 16 { // the end of a row may need only one of the four
+				CMPQ(n, U8(2))
+				JG(LabelRef("many"))
+				s.philox(1, row, block, out, n)
+				Label("many")
 			}
-			for round := range graph.PhiloxRounds {
-				s.philoxRound(states, round)
-			}
-			for eight := range slices.Chunk(states, s.vectors()) {
-				for word := 0; word < 4; word += 2 {
-					for i, c := range eight {
-						pairs := s.do(VPSHUFD, U8(0xd8), s.do(VSHUFPS, U8(0x88), c[word+1], c[word]))
-						VMOVUPS(s.do(VMULPS, s.float(1.0/(1<<24)), s.do(VCVTDQ2PS, s.do(VPSRLD, U8(8), pairs))), s.part(out, i))
-					}
-					ADDQ(U8(groupBytes), out)
-					DECQ(n)
-					JZ(LabelRef("done"))
-				}
-			}
+			s.philox(s.lanes/4, row, block, out, n)
 			JMP(LabelRef("groups"))
 			Label("done")
 			VPADDD(s.word(1), row, row)
 		})
 	})
+}
+
+func (s *isa) counter(i int) Mem { return address(s.call.Field("Counter").Index(i)) }
+
+// philox stores the numbers of so many vectors of blocks, and jumps to "done" after n groups.
+func (s *isa) philox(vectors int, row, block VecVirtual, out, n Register) {
+	states := make([][4]VecVirtual, vectors)
+	for i := range states {
+		states[i] = [4]VecVirtual{s.load(block), s.load(row), s.do(VPBROADCASTD, s.counter(2)), s.do(VPBROADCASTD, s.counter(3))}
+		VPADDD(s.word(uint32(s.lanes/2)), block, block)
+	}
+	for round := range graph.PhiloxRounds {
+		s.philoxRound(states, round)
+	}
+	for eight := range slices.Chunk(states, s.vectors()) {
+		for word := 0; word < 4; word += 2 {
+			for i, c := range eight {
+				pairs := s.do(VPSHUFD, U8(0xd8), s.do(VSHUFPS, U8(0x88), c[word+1], c[word]))
+				VMOVUPS(s.do(VMULPS, s.float(1.0/(1<<24)), s.do(VCVTDQ2PS, s.do(VPSRLD, U8(8), pairs))), s.part(out, i))
+			}
+			ADDQ(U8(groupBytes), out)
+			DECQ(n)
+			JZ(LabelRef("done"))
+		}
+	}
 }
 
 func (s *isa) philoxRound(states [][4]VecVirtual, round int) {
