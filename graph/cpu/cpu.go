@@ -80,7 +80,7 @@ func (b *Backend) Compile(p *graph.Program) (graph.Machine, error) {
 	m := &machine{backend: b, plan: compiled, stale: true}
 	threads := 1
 	for _, s := range compiled.Stages() {
-		threads = max(threads, min(b.threads, m.usefulThreads(s)))
+		threads = max(threads, min(b.threads, usefulThreads(s)))
 	}
 	if m.memory, err = newMemory(compiled.Slots, threads); err != nil {
 		return nil, err

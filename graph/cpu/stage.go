@@ -31,7 +31,12 @@ type kernel struct {
 func (m *machine) bind(stages []*plan.Stage) []*stage {
 	var bound []*stage
 	for _, from := range stages {
-		s := &stage{Stage: from, useful: m.usefulThreads(from)}
+		s := &stage{Stage: from, useful: 1}
+		for _, other := range stages {
+			if other.Rows == s.Rows { // a small stage follows the large one whose threads have its rows
+				s.useful = max(s.useful, usefulThreads(other))
+			}
+		}
 		for _, values := range from.Kernels {
 			k := kernel{rows: taskRows}
 			for _, run := range runs(values) {
@@ -50,7 +55,7 @@ func (m *machine) bind(stages []*plan.Stage) []*stage {
 	return bound
 }
 
-func (m *machine) usefulThreads(s *plan.Stage) int {
+func usefulThreads(s *plan.Stage) int {
 	work := 0
 	for _, k := range s.Kernels {
 		for _, v := range k {

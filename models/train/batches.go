@@ -71,10 +71,15 @@ func (b *batcher) fill(first, n int) {
 	clear(rows.Bits)
 	clear(rows.Floats)
 	clear(b.feed[models.InputGaps].Bits)
+	complete := b.rows.Complete() // so that the loop is short, and its waits for memory overlap
 	for step := range n {
 		batch := b.batch(first + step)
 		for i, row := range batch {
-			models.Fill(b.feed, step*b.batchRows+i, b.rows, int(row))
+			if complete {
+				models.CopyRow(rows, step*b.batchRows+i, b.rows, int(row))
+			} else {
+				models.Fill(b.feed, step*b.batchRows+i, b.rows, int(row))
+			}
 			shares[step*b.batchRows+i] = 1 / float32(len(batch))
 		}
 		progress[step] = float32(float64(b.updates+step) / float64(b.total))
