@@ -116,22 +116,28 @@ func (a array) read(r io.Reader, u rules) (*builder, error) {
 	if a.columnMajor {
 		b.major = a.shape[1:]
 	}
-	lines, cells, packed := b.rows, b.width, make([]uint64, (b.width+63)/64)
+	lines, cells := b.rows, b.width
 	if a.columnMajor {
 		lines, cells = cells, lines
 	}
 	buf, quick := make([]byte, min(cells, maxColumns)*size), newLanes(size, 0, a.one(size))
+	packed := make([]uint64, (min(cells, maxColumns)+63)/64)
 	for line := range lines {
 		for first := 0; first < cells; first += maxColumns {
 			part := buf[:min(cells-first, maxColumns)*size]
 			if err := readFull(r, part); err != nil {
 				return nil, fmt.Errorf("the array of %d rows and %d columns %w", b.rows, b.width, err)
 			}
-			if !a.columnMajor && quick.pack(packed, part) {
-				b.pushRow(packed)
+			c := rowMajor(line, b.major)
+			switch words := packed[:(len(part)/size+63)/64]; {
+			case !quick.pack(words, part):
+			case !a.columnMajor:
+				b.pushRow(words)
+				continue
+			case b.types[c] != unused:
+				b.pushRun(words, len(part)/size)
 				continue
 			}
-			c := rowMajor(line, b.major)
 			for i := range len(part) / size {
 				if a.columnMajor {
 					b.row = first + i

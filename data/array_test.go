@@ -2,7 +2,10 @@ package data
 
 import (
 	"encoding/binary"
+	"fmt"
 	"math"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 )
@@ -46,6 +49,27 @@ func TestPicturesAreTheSameInEitherOrder(t *testing.T) {
 		}
 		if got := wantTable(t, content, Source{Ignore: []string{"2"}}, "10001 00100").Schema.Image; got != nil {
 			t.Errorf("a picture with a pixel left out kept the shape %+v", got)
+		}
+	}
+}
+
+// Some columns hold only bits, one has a gap and one a grey level, and the label is bits too.
+func TestRandomArraysAreTheSameInEitherOrder(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 50 {
+		rows, cols := 2+random.IntN(200), 4+random.IntN(140)
+		across, down := make([]float32, rows*cols), make([]float32, rows*cols)
+		for i := range across {
+			across[i] = float32(random.IntN(2))
+		}
+		across[1], across[cols+2] = float32(math.NaN()), 0.7
+		for i, v := range across {
+			down[i%cols*rows+i/cols] = v
+		}
+		shape, src := fmt.Sprintf("(%d, %d)", rows, cols), Source{Binarize: new(0.5), Label: "4"}
+		want, got := must(loadString(t, npyFile("<f4", "False", shape, across), src)), must(loadString(t, npyFile("<f4", "True", shape, down), src))
+		if !reflect.DeepEqual(got.Train, want.Train) {
+			t.Fatalf("%s: got %s, want %s", shape, show(got.Train), show(want.Train))
 		}
 	}
 }

@@ -94,13 +94,18 @@ func (b *builder) nextRow() error {
 	return nil
 }
 
-// pushRow takes a whole row of bits.
-func (b *builder) pushRow(row []uint64) {
-	for i, w := range row {
-		n := min(64, b.width-64*i)
+// pushRun takes so many cells that are bits.
+func (b *builder) pushRun(words []uint64, cells int) {
+	for i, w := range words {
+		n := min(64, cells-64*i)
 		b.zero = b.zero || w != 1<<n-1
 		b.pushBits(w, n)
 	}
+}
+
+// pushRow takes a whole row of bits.
+func (b *builder) pushRow(row []uint64) {
+	b.pushRun(row, b.width)
 	keep := func(c int, into *[]string) {
 		if c >= 0 {
 			*into = append(*into, []string{"0", "1"}[row[c/64]>>(c%64)&1])

@@ -1,5 +1,7 @@
 package data
 
+import "math/bits"
+
 const blockWords = 1 << 12
 
 // bitStream is a sequence of bits that grows a block at a time. Nothing is copied as it grows, and a block
@@ -55,6 +57,9 @@ func (s *bitStream) read(at uint64, n int) uint64 {
 
 // table gathers the stream into rows: cell (r, c) is the bit at r*step + offsets[c].
 func (s *bitStream) table(rows int, step uint64, offsets []uint64) *Table {
+	if step == 1 {
+		return s.transposed(rows, offsets)
+	}
 	// Neighbours in the stream that share a word of the table move together.
 	var starts []int
 	for c := range offsets {
@@ -68,6 +73,19 @@ func (s *bitStream) table(rows int, step uint64, offsets []uint64) *Table {
 		row := t.Row(r)
 		for i, c := range starts[:len(starts)-1] {
 			row[c/64] |= s.read(uint64(r)*step+offsets[c], starts[i+1]-c) << (c % 64)
+		}
+	}
+	return t
+}
+
+// transposed is table for a stream that goes down each column in turn.
+func (s *bitStream) transposed(rows int, offsets []uint64) *Table {
+	t := NewTable(rows, len(offsets))
+	for first := 0; first < rows; first += 64 {
+		for c, offset := range offsets {
+			for ones := s.read(offset+uint64(first), min(64, rows-first)); ones != 0; ones &= ones - 1 {
+				t.words[(first+bits.TrailingZeros64(ones))*t.stride+c/64] |= 1 << (c % 64)
+			}
 		}
 	}
 	return t

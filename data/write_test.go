@@ -89,3 +89,9 @@ func TestRefusedOutput(t *testing.T) {
 	}
 	wantError(t, Write(io.Discard, "", NewTable(1, 5), Schema{Names: []string{"a"}}), "5 columns with 1 names")
 }
+
+func TestSequencesRefuseProbabilities(t *testing.T) {
+	set := must(loadString(t, ">a\nAC\n>b\nCA\n", Source{}))
+	_, err := NewWriter(io.Discard, "t.fasta", Output{Schema: set.Schema, View: Probabilities})
+	wantError(t, err, "t.fasta…probabilities….csv")
+}

@@ -9,6 +9,9 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
 )
 
 // View says how the means of units become cells. A real column is always in the user's own units.
@@ -52,6 +55,9 @@ type Writer struct {
 func NewWriter(w io.Writer, name string, o Output) (*Writer, error) {
 	if err := CheckOutput(name, o.Schema); err != nil {
 		return nil, err
+	}
+	if isFASTAName(extension(name)) && o.View == Probabilities {
+		return nil, fmt.Errorf("%s: a sequence has no place for probabilities; write .csv or .npy instead", name)
 	}
 	n := &Writer{Output: o, out: bufio.NewWriterSize(w, 1<<18), spans: o.Schema.Spans(), format: extension(name), separator: separatorFor(name)}
 	n.wide, n.plain = o.Schema.Has(Real), o.View != Likeliest && !o.Schema.Mixed() && o.Schema.FullScale == 0
@@ -118,11 +124,8 @@ func (w *Writer) Write(r int, units []float32) {
 	switch w.buf = w.buf[:0]; {
 	case w.picture != nil:
 		w.picture.SetValues(w.written-1, units)
-	case w.format == ".npy" && w.plain:
-		w.buf = slices.Grow(w.buf, 4*len(units))[:4*len(units)]
-		for rest := w.buf; len(rest) >= 4 && len(units) > 0; rest, units = rest[4:], units[1:] {
-			binary.LittleEndian.PutUint32(rest, math.Float32bits(units[0]))
-		}
+	case w.format == ".npy" && w.plain && !cpu.IsBigEndian:
+		_, _ = w.out.Write(unsafe.Slice((*byte)(unsafe.Pointer(&units[0])), 4*len(units)))
 	case isFASTAName(w.format):
 		name := strconv.Itoa(w.written)
 		if w.hasIDs() {
