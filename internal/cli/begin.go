@@ -56,17 +56,21 @@ func (in *invocation) inFolder(settings map[string]any, device, checksum string,
 	if err != nil {
 		return err
 	}
+	in.start.OwnSecret = in.resumed != nil && in.resumed.OwnSecret || in.needsOwnSecret() && !f.has(secretFile)
 	if err = f.seal(startFile, in.start); err == nil && (in.extends() || !f.has(configFile)) {
 		err = in.writeConfig(f, settings)
 	}
 	if err == nil {
 		err = work(f)
 	}
-	if in.start.Finished = true; err == nil {
+	if err == nil && in.start.OwnSecret {
+		err = os.RemoveAll(f.path(secretFile))
+	}
+	if in.start.Finished, in.start.OwnSecret = true, false; err == nil {
 		err = f.seal(startFile, in.start)
 	}
 	if err == nil {
-		return cmp.Or(os.RemoveAll(f.path(checkpointFile)), os.RemoveAll(f.path(secretFile)), os.RemoveAll(string(old)))
+		return cmp.Or(os.RemoveAll(f.path(checkpointFile)), os.RemoveAll(string(old)))
 	}
 	if old != "" {
 		in.note("the run that was to be replaced is in %s", old)

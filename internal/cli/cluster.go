@@ -115,13 +115,20 @@ func (in *invocation) withEvaluator(f folder, b graph.Backend, work func(tune.Ev
 	return work(jobs.Remember(coordinator))
 }
 
+// needsOwnSecret tells whether a server is to start, and the user has not said what its secret is.
+func (in *invocation) needsOwnSecret() bool {
+	return in.String("listen") != "" && in.String("token-file") == "" && strings.TrimSpace(os.Getenv("HARMONIUM_TOKEN")) == ""
+}
+
 // secretPath makes a secret if a server needs one and has none. A resumed run finds the same one there.
 func (in *invocation) secretPath(f folder) (string, error) {
 	path := in.String("token-file")
-	if in.String("listen") == "" || path == "" && strings.TrimSpace(os.Getenv("HARMONIUM_TOKEN")) != "" {
+	if in.needsOwnSecret() {
+		path = f.path(secretFile)
+	}
+	if in.String("listen") == "" || path == "" {
 		return path, nil
 	}
-	path = cmp.Or(path, f.path(secretFile))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}

@@ -25,6 +25,7 @@ type start struct {
 	Settings         map[string]string
 	Device, Checksum string
 	Search           string // the name of its jobs on a server
+	OwnSecret        bool   // the run makes the secret in its folder, and removes it at the end
 	Finished         bool
 }
 

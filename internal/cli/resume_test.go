@@ -160,6 +160,14 @@ func TestWorkersGiveTheLocalResultThoughTheCoordinatorIsKilled(t *testing.T) {
 	}
 }
 
+func TestARunRemovesNoSecretButItsOwn(t *testing.T) {
+	workspace(t)
+	write(t, "token", "mine")
+	if succeed(t, "train --epochs 1 --out ."+rows); read(t, "token") != "mine" {
+		t.Error("the file was changed")
+	}
+}
+
 func TestAnExperimentKeepsItsSearchesWhenItGetsMoreRuns(t *testing.T) {
 	t.Chdir(t.TempDir())
 	ctx, cancel := context.WithCancel(t.Context())
