@@ -1,6 +1,8 @@
 package main
 
 import (
+	"math"
+
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -9,7 +11,17 @@ import (
 func (s *isa) bits() {
 	s.compare("Less", func(x []Op) (VecVirtual, Op) { return s.load(x[0]), x[1] })
 	// u < σ(x) is u·(1 + e⁻ˣ) < 1, which needs no division.
-	s.compare("Draw", func(x []Op) (VecVirtual, Op) { return s.do(VMULPS, x[0], s.overSigmoid(x[1])), s.float(1) })
+	s.compare("Draw", func(x []Op) (VecVirtual, Op) {
+		if s.lanes < 16 {
+			return s.do(VMULPS, x[0], s.overSigmoid(x[1])), s.float(1)
+		}
+		// AVX-512 can split a power of two. The odds are then right to 10⁻⁶ wherever 24 random bits could tell.
+		const roundDown = U8(9)
+		u, power := s.load(x[0]), s.do(VMULPS, x[1], s.float(-math.Log2E))
+		odds := s.do(VSCALEFPS, power, s.polynomial(s.do(VREDUCEPS, roundDown, power), 6, 0, 1, math.Exp2))
+		VFMADD213PS(u, u, odds)
+		return odds, s.float(1)
+	})
 }
 
 // compare emits a routine that stores a bit for whether one side is less than the other.

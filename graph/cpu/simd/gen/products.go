@@ -34,11 +34,14 @@ func (s *isa) addRows(field string, add, subtract func(...Op)) {
 	s.routine(field, func() {
 		first, stride, origin := s.start("B"), s.stride("B"), s.start("C")
 		route, changes, rows := Load(s.call.Field("Routes").Base(), GP64()), Load(s.call.Field("Changes").Base(), GP64()), s.field("Rows")
+		depth, pitch := s.field("Depth"), s.field("Pitch")
+		SHLQ(U8(4), pitch)
 		variants(s.groups(), s.panel, func(groups int, label string) {
 			repeat(label+"_row", rows, func() {
 				s.fetch(label, groups, first, stride)
-				totals, b, change, words := make([]VecVirtual, groups*s.vectors()), GP64(), GP64(), s.field("Depth")
+				totals, b, change, words := make([]VecVirtual, groups*s.vectors()), GP64(), GP64(), GP64()
 				p := GP64()
+				MOVQ(depth, words)
 				MOVQ(Mem{Base: route}, p)
 				LEAQ(Mem{Base: origin, Index: p, Scale: 4}, p)
 				for i := range totals {
@@ -66,8 +69,7 @@ func (s *isa) addRows(field string, add, subtract func(...Op)) {
 					VMOVUPS(total, s.part(p, i))
 				}
 				ADDQ(U8(16), route)
-				IMUL3Q(U8(16), s.field("Pitch"), p)
-				ADDQ(p, changes)
+				ADDQ(pitch, changes)
 			})
 		})
 	})
