@@ -26,6 +26,18 @@ func panels(widest, cols int) []panel {
 	return out
 }
 
+// ahead is the distance to the part of the right factor that follows the i-th panel of its rows from first
+// to end, or 0 if none does.
+func (in *instruction) ahead(i, first, end int) int {
+	switch {
+	case i+1 < len(in.panels):
+		return in.panels[i+1].first - in.panels[i].first
+	case end < in.Args[0].Cols:
+		return (end-first)*in.args[1].Stride - in.panels[i].first
+	}
+	return 0
+}
+
 // denseBlock is the number of floats of the right factor that stay in the first-level cache, while all
 // rows of a task go by.
 const denseBlock = 6 << 10
@@ -37,9 +49,11 @@ func (w *worker) denseProduct(in *instruction) {
 	for block := range blocks {
 		first := block * depth / blocks
 		c.Depth = (block+1)*depth/blocks - first
-		for _, p := range in.panels {
+		for i, p := range in.panels {
 			c.Cols, c.B = p.cols, right.Down(first).Right(p.first)
+			next := in.ahead(i, first, first+c.Depth)
 			for r := 0; r < rows; r += simd.DenseRows {
+				c.Ahead = next + r/simd.DenseRows*simd.Group%set.DensePanel
 				c.Rows = min(simd.DenseRows, rows-r)
 				c.Out, c.A, c.C = out.Down(r).Right(p.first), left.Down(r).Right(first), start.Down(r).Right(p.first)
 				set.Dense(c)
@@ -134,9 +148,8 @@ func (w *worker) applyChanges(in *instruction, rows, terms int) {
 		for i, p := range in.panels {
 			c.Cols, c.B, c.C.At, c.Fetch = p.cols, right.Down(64*first).Right(p.first), p.first, 0
 			// The first product of a stage finds its right factor in memory, or with another core.
-			if next := 64 * (first + (i+1)/len(in.panels)*block); block < words && in.Previous == nil && next < depth {
-				c.Ahead = right.Down(next).Right(in.panels[(i+1)%len(in.panels)].first).At - c.B.At
-				c.Fetch = ceilDiv(min(64*block, depth-next), rows)
+			if block < words && in.Previous == nil {
+				c.Ahead, c.Fetch = in.ahead(i, 64*first, 64*(first+block)), ceilDiv(64*block, rows)
 			}
 			in.sparse(c)
 		}

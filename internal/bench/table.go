@@ -53,7 +53,7 @@ func (b bench) table() (table []work) {
 	for _, shape := range [][2]int{{16, 20}, {113, 67}, {2501, 333}, {4096, 4096}} {
 		add(fmt.Sprintf("PCD-1, %d×%d", shape[0], shape[1]), func(w *work) { w.Visible, w.Hidden, w.Ones = shape[0], shape[1], 0.13 })
 	}
-	for _, batch := range []int{1, 10, 256, 2000} {
+	for _, batch := range []int{1, 3, 10, 256, 2000} {
 		add(fmt.Sprint("PCD-1, batch ", batch), job("train", batch))
 	}
 	for _, ones := range []float64{0.01, 0.13, 0.5} {
@@ -74,5 +74,6 @@ func (b bench) table() (table []work) {
 	add("AVX2, PCD-10", ten, narrow)
 	add("AVX2, PCD-1", narrow)
 	add("AVX2, AIS", job("ais", b.chains), narrow)
+	add("AVX2, PCD-1, real columns", func(w *work) { w.Real = true }, narrow)
 	return table
 }

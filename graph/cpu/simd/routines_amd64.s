@@ -5500,7 +5500,7 @@ constants:
 	JMP body
 
 // func denseAVX2(c *Call)
-// Requires: AVX, FMA3
+// Requires: AVX, FMA3, MMX+
 TEXT ·denseAVX2(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -5548,9 +5548,11 @@ body:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of6_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Y12
 	VMOVUPS      32(DI), Y13
 	VBROADCASTSS (DX), Y14
@@ -5574,7 +5576,7 @@ of6_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of6_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5632,9 +5634,11 @@ of6_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of5_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Y10
 	VMOVUPS      32(DI), Y11
 	VBROADCASTSS (DX), Y12
@@ -5655,7 +5659,7 @@ of5_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of5_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5707,9 +5711,11 @@ of5_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of4_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Y8
 	VMOVUPS      32(DI), Y9
 	VBROADCASTSS (DX), Y10
@@ -5727,7 +5733,7 @@ of4_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of4_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5771,9 +5777,11 @@ of4_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of3_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Y6
 	VMOVUPS      32(SI), Y7
 	VBROADCASTSS (DX), Y8
@@ -5787,7 +5795,7 @@ of3_depth:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of3_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5825,9 +5833,11 @@ of3_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of2_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Y4
 	VMOVUPS      32(SI), Y5
 	VBROADCASTSS (DX), Y6
@@ -5838,7 +5848,7 @@ of2_depth:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of2_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -5870,9 +5880,11 @@ of2_not:
 	LEAQ    (CX)(BX*4), BX
 	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
-	MOVQ    136(AX), DI
+	MOVQ    200(AX), DI
+	MOVQ    136(AX), R8
 
 of1_depth:
+	PREFETCHT1   (BX)(DI*4)
 	VMOVUPS      (BX), Y2
 	VMOVUPS      32(BX), Y3
 	VBROADCASTSS (DX), Y4
@@ -5880,7 +5892,7 @@ of1_depth:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	DECQ         DI
+	DECQ         R8
 	JNZ          of1_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -13863,7 +13875,7 @@ constants:
 	JMP body
 
 // func denseAVX512(c *Call)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·denseAVX512(SB), NOSPLIT, $0-8
 	MOVQ c+0(FP), AX
 	MOVQ (AX), CX
@@ -13923,9 +13935,11 @@ body:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of24_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z24
 	VMOVUPS      64(DI), Z25
 	VMOVUPS      128(DI), Z26
@@ -13963,7 +13977,7 @@ of24_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of24_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14043,9 +14057,11 @@ of24_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of23_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z20
 	VMOVUPS      64(DI), Z21
 	VMOVUPS      128(DI), Z22
@@ -14078,7 +14094,7 @@ of23_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of23_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14148,9 +14164,11 @@ of23_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of22_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z16
 	VMOVUPS      64(DI), Z17
 	VMOVUPS      128(DI), Z18
@@ -14178,7 +14196,7 @@ of22_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of22_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14236,9 +14254,11 @@ of22_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of21_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z12
 	VMOVUPS      64(SI), Z13
 	VMOVUPS      128(SI), Z14
@@ -14260,7 +14280,7 @@ of21_depth:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of21_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14308,9 +14328,11 @@ of21_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of20_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z8
 	VMOVUPS      64(SI), Z9
 	VMOVUPS      128(SI), Z10
@@ -14327,7 +14349,7 @@ of20_depth:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of20_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14365,9 +14387,11 @@ of20_not:
 	LEAQ    (CX)(BX*4), BX
 	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
-	MOVQ    136(AX), DI
+	MOVQ    200(AX), DI
+	MOVQ    136(AX), R8
 
 of19_depth:
+	PREFETCHT1   (BX)(DI*4)
 	VMOVUPS      (BX), Z4
 	VMOVUPS      64(BX), Z5
 	VMOVUPS      128(BX), Z6
@@ -14379,7 +14403,7 @@ of19_depth:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	DECQ         DI
+	DECQ         R8
 	JNZ          of19_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14433,9 +14457,11 @@ of19_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of18_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z18
 	VMOVUPS      64(DI), Z19
 	VMOVUPS      128(DI), Z20
@@ -14466,7 +14492,7 @@ of18_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of18_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14535,9 +14561,11 @@ of18_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of17_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z15
 	VMOVUPS      64(DI), Z16
 	VMOVUPS      128(DI), Z17
@@ -14564,7 +14592,7 @@ of17_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of17_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14625,9 +14653,11 @@ of17_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of16_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VMOVUPS      128(DI), Z14
@@ -14650,7 +14680,7 @@ of16_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of16_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14701,9 +14731,11 @@ of16_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of15_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z9
 	VMOVUPS      64(SI), Z10
 	VMOVUPS      128(SI), Z11
@@ -14721,7 +14753,7 @@ of15_depth:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of15_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14764,9 +14796,11 @@ of15_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of14_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VMOVUPS      128(SI), Z8
@@ -14780,7 +14814,7 @@ of14_depth:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of14_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14815,9 +14849,11 @@ of14_not:
 	LEAQ    (CX)(BX*4), BX
 	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
-	MOVQ    136(AX), DI
+	MOVQ    200(AX), DI
+	MOVQ    136(AX), R8
 
 of13_depth:
+	PREFETCHT1   (BX)(DI*4)
 	VMOVUPS      (BX), Z3
 	VMOVUPS      64(BX), Z4
 	VMOVUPS      128(BX), Z5
@@ -14827,7 +14863,7 @@ of13_depth:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	DECQ         DI
+	DECQ         R8
 	JNZ          of13_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14874,9 +14910,11 @@ of13_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of12_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z12
 	VMOVUPS      64(DI), Z13
 	VBROADCASTSS (DX), Z14
@@ -14900,7 +14938,7 @@ of12_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of12_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -14958,9 +14996,11 @@ of12_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of11_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z10
 	VMOVUPS      64(DI), Z11
 	VBROADCASTSS (DX), Z12
@@ -14981,7 +15021,7 @@ of11_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of11_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15033,9 +15073,11 @@ of11_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of10_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z8
 	VMOVUPS      64(DI), Z9
 	VBROADCASTSS (DX), Z10
@@ -15053,7 +15095,7 @@ of10_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of10_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15097,9 +15139,11 @@ of10_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of9_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z6
 	VMOVUPS      64(SI), Z7
 	VBROADCASTSS (DX), Z8
@@ -15113,7 +15157,7 @@ of9_depth:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of9_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15151,9 +15195,11 @@ of9_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of8_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z4
 	VMOVUPS      64(SI), Z5
 	VBROADCASTSS (DX), Z6
@@ -15164,7 +15210,7 @@ of8_depth:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of8_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15196,9 +15242,11 @@ of8_not:
 	LEAQ    (CX)(BX*4), BX
 	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
-	MOVQ    136(AX), DI
+	MOVQ    200(AX), DI
+	MOVQ    136(AX), R8
 
 of7_depth:
+	PREFETCHT1   (BX)(DI*4)
 	VMOVUPS      (BX), Z2
 	VMOVUPS      64(BX), Z3
 	VBROADCASTSS (DX), Z4
@@ -15206,7 +15254,7 @@ of7_depth:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	DECQ         DI
+	DECQ         R8
 	JNZ          of7_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15246,9 +15294,11 @@ of7_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of6_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z6
 	VBROADCASTSS (DX), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -15265,7 +15315,7 @@ of6_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of6_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15312,9 +15362,11 @@ of6_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of5_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z5
 	VBROADCASTSS (DX), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -15329,7 +15381,7 @@ of5_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of5_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15372,9 +15424,11 @@ of5_not:
 	LEAQ    (CX)(DI*4), DI
 	MOVQ    96(AX), R8
 	SHLQ    $0x02, R8
-	MOVQ    136(AX), R9
+	MOVQ    200(AX), R9
+	MOVQ    136(AX), R10
 
 of4_depth:
+	PREFETCHT1   (DI)(R9*4)
 	VMOVUPS      (DI), Z4
 	VBROADCASTSS (DX), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -15387,7 +15441,7 @@ of4_depth:
 	ADDQ         $0x04, DX
 	ADDQ         $0x04, SI
 	ADDQ         R8, DI
-	DECQ         R9
+	DECQ         R10
 	JNZ          of4_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15424,9 +15478,11 @@ of4_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of3_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z3
 	VBROADCASTSS (DX), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -15436,7 +15492,7 @@ of3_depth:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of3_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15469,9 +15525,11 @@ of3_not:
 	LEAQ    (CX)(SI*4), SI
 	MOVQ    96(AX), DI
 	SHLQ    $0x02, DI
-	MOVQ    136(AX), R8
+	MOVQ    200(AX), R8
+	MOVQ    136(AX), R9
 
 of2_depth:
+	PREFETCHT1   (SI)(R8*4)
 	VMOVUPS      (SI), Z2
 	VBROADCASTSS (DX), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -15479,7 +15537,7 @@ of2_depth:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         $0x04, DX
 	ADDQ         DI, SI
-	DECQ         R8
+	DECQ         R9
 	JNZ          of2_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX
@@ -15508,15 +15566,17 @@ of2_not:
 	LEAQ    (CX)(BX*4), BX
 	MOVQ    96(AX), SI
 	SHLQ    $0x02, SI
-	MOVQ    136(AX), DI
+	MOVQ    200(AX), DI
+	MOVQ    136(AX), R8
 
 of1_depth:
+	PREFETCHT1   (BX)(DI*4)
 	VMOVUPS      (BX), Z1
 	VBROADCASTSS (DX), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         $0x04, DX
 	ADDQ         SI, BX
-	DECQ         DI
+	DECQ         R8
 	JNZ          of1_depth
 	MOVQ         40(AX), DX
 	LEAQ         (CX)(DX*4), DX

@@ -42,7 +42,8 @@ type Call struct {
 	Depth int // of Dense: the columns of A. Of Sparse: the changes to take from each row.
 
 	// Sparse has a route for each row, and its changes start every Pitch elements. For each row it also brings
-	// Fetch rows into the cache, from Ahead floats past the start of B.
+	// Fetch rows into the cache, from Ahead floats past the start of B. Dense brings one group from so far past
+	// each row of B.
 	Routes              []Route
 	Changes             []Change
 	Pitch, Ahead, Fetch int

@@ -148,8 +148,9 @@ func (s *isa) denseSums(totals []VecVirtual, rows int, label string) {
 		ADDQ(aStride, p)
 		a = append(a, p)
 	}
-	b, bStride := s.start("B"), s.stride("B")
+	b, bStride, ahead := s.start("B"), s.stride("B"), s.field("Ahead")
 	repeat(label+"_depth", s.field("Depth"), func() {
+		PREFETCHT1(Mem{Base: b, Index: ahead, Scale: 4})
 		right := make([]VecVirtual, len(totals)/rows)
 		for i := range right {
 			right[i] = s.load(s.part(b, i))
