@@ -41,6 +41,7 @@ type gaussian struct {
 	// LogVariance is ln s² for each unit.
 	LogVariance               graph.Tensor
 	gain, precision, logScale graph.Tensor
+	gained                    graph.Tensor // the rows of W times gain
 }
 
 func logScale(column data.Span) float64 {
@@ -52,7 +53,7 @@ func logScale(column data.Span) float64 {
 
 func (n *Net) declareGaussian(logVariance, logScale graph.Tensor) {
 	gain := logVariance.Mul(n.isReal()).Neg().Exp().Named("1/s²")
-	n.gaussian = gaussian{logVariance, gain, gain, logScale}
+	n.gaussian = gaussian{logVariance, gain, gain, logScale, n.W.Mul(gain.T()).Named("W/s²")}
 }
 
 // Gaussian tells whether any column is real.
@@ -66,6 +67,14 @@ func (n Net) feed(v graph.Tensor) graph.Tensor {
 		return v
 	}
 	return v.Mul(n.gain)
+}
+
+// upward returns the weights that make feed(v)·W from v. With the gain on them, its gradient needs no product.
+func (n Net) upward() graph.Tensor {
+	if !n.Gaussian() {
+		return n.W
+	}
+	return n.gained
 }
 
 // StepShares returns, for each unit, the factor that makes its gradients as mild as a bit's: those of a real

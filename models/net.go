@@ -145,7 +145,7 @@ func (n Net) Tempered(t, base graph.Tensor) Net {
 	one := t.Program().Const(1)
 	if n.given != nil {
 		cooler := *n.given
-		cooler.offset = one.Sub(t).Mul(n.feed(n.Merged(n.Mean(base))).MatMul(n.W))
+		cooler.offset = one.Sub(t).Mul(n.Merged(n.Mean(base)).MatMul(n.upward()))
 		n.given = &cooler
 	}
 	n.W, n.A = t.Mul(n.W).Named("tW"), base.Add(t.Mul(n.A.Sub(base))).Named("a(t)")
@@ -153,7 +153,7 @@ func (n Net) Tempered(t, base graph.Tensor) Net {
 		n.B = t.Mul(n.B).Named("tb")
 	}
 	if n.Gaussian() {
-		n.precision = one.Add(t.Mul(n.gain.Sub(one)))
+		n.precision, n.gained = one.Add(t.Mul(n.gain.Sub(one))), t.Mul(n.gained)
 	}
 	return n
 }
@@ -167,7 +167,7 @@ func Temperature(step, steps int) float64 {
 
 // HiddenInput returns x = vW + b.
 func (n Net) HiddenInput(v graph.Tensor) graph.Tensor {
-	x := n.feed(v).MatMul(n.W).Add(n.B)
+	x := v.MatMul(n.upward()).Add(n.B)
 	if n.given != nil && n.given.offset != (graph.Tensor{}) {
 		x = x.Add(n.given.offset)
 	}

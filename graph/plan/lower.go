@@ -169,17 +169,23 @@ func (l *lowering) transpose(x *Value) *Value {
 	return l.add(Value{Op: graph.Transpose, Args: []*Value{x}, Shape: graph.Shape{Rows: x.Cols, Cols: x.Rows}, Type: x.Type})
 }
 
-// scaled splits a scalar times a leaf or a transpose into the two. Otherwise it returns nil: a
-// matrix that is computed anyway is cheaper to scale on the way.
+// scaled splits a scalar times a stored matrix into the two. Otherwise it returns nil: one that is
+// computed anyway is cheaper to scale on the way.
 func scaled(x *Value) (scalar, rest *Value) {
 	if x.Op == graph.Mul {
 		for i, a := range x.Args {
-			if rest = x.Args[1-i]; isScalar(a) && (rest.Op == graph.Read || rest.Op == graph.Transpose) {
+			if rest = x.Args[1-i]; isScalar(a) && isStored(rest) {
 				return a, rest
 			}
 		}
 	}
 	return nil, nil
+}
+
+// isStored tells a leaf, a transpose, and a state times a vector.
+func isStored(x *Value) bool {
+	return x.Op == graph.Read || x.Op == graph.Transpose ||
+		x.Op == graph.Mul && x.Args[0].Op == graph.Read && !x.Args[0].Leaf.Input && x.Args[1].Shape != x.Shape
 }
 
 func isScalar(x *Value) bool { return x.Shape == graph.Shape{Rows: 1, Cols: 1} }
