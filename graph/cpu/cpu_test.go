@@ -6,10 +6,13 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/harmonium/harmonium/graph"
 	"github.com/harmonium/harmonium/graph/cpu"
 	"github.com/harmonium/harmonium/internal/conformance"
+	"github.com/harmonium/harmonium/models"
+	"github.com/harmonium/harmonium/models/train"
 )
 
 func TestEveryInstructionSetAgreesWithTheReference(t *testing.T) {
@@ -99,5 +102,59 @@ func TestCoarseProducts(t *testing.T) {
 				conformance.Near(t, fmt.Sprint(b.Name(), size, name), products(b, w, true)[name], want, 0.01)
 			}
 		}
+	}
+}
+
+// The two products of a gradient share one step. Its sums must fit whatever the factors' signs and heights.
+func TestCoarseProductsAreAddedBeforeTheyAreWidened(t *testing.T) {
+	for _, c := range []struct {
+		depth int
+		sign  float64
+	}{{64, -1}, {64, 1}, {50, -1}, {50, 1}} {
+		sum := func(b graph.Backend, coarse bool) graph.Matrix {
+			r, p := rand.New(rand.NewPCG(1, 1)), graph.New("gradient")
+			product := func(name string, depth int, sign float64) graph.Tensor {
+				right := p.Variable(name, conformance.Normal(r, graph.Shape{Rows: depth, Cols: 150}, 1)).Sigmoid().Mul(p.Const(sign))
+				return p.Variable(name+" bits", conformance.Bits(r, graph.Shape{Rows: 300, Cols: depth})).MatMul(right)
+			}
+			p.Coarse = coarse
+			p.Output("sum", product("x", 64, 1).Add(product("y", c.depth, c.sign)))
+			if compiled, err := cpu.Plan(p); err != nil || coarse && strings.Count(compiled.String(), "widen") != 1 {
+				t.Fatal(compiled, err)
+			}
+			return conformance.Execute(t, b, p, 1, nil)["sum"]
+		}
+		for _, b := range cpu.All(2) {
+			conformance.Near(t, fmt.Sprint(b.Name(), c), sum(b, true), sum(b, false), 0.001)
+		}
+	}
+}
+
+// Helpers stay from run to run, leave after a pause, and are sent away when other jobs take their cores.
+func TestATeamThatChangesBetweenRunsChangesNoBit(t *testing.T) {
+	weights := func(b graph.Backend) graph.Matrix {
+		r := rand.New(rand.NewPCG(1, 1))
+		p := train.Program(conformance.Model(r, models.RBM, 333, 211, 0.1), train.Defaults(models.RBM, 1000, 333), 64)
+		feed, w := conformance.Feed(r, p, 1), graph.NewMatrix(graph.Shape{Rows: 333, Cols: 211}, graph.Real)
+		m, err := b.Compile(p)
+		conformance.Must(t, err)
+		defer m.Close()
+		for step := range uint64(60) {
+			var jobs []func()
+			for range r.IntN(9) / 3 {
+				_, done := b.Share()
+				jobs = append(jobs, done)
+			}
+			conformance.Must(t, m.Run(graph.Clock{Step: step}, 1, feed))
+			for _, done := range jobs {
+				done()
+			}
+			time.Sleep(time.Duration(r.IntN(3)) * 300 * time.Microsecond)
+		}
+		conformance.Must(t, m.Get(models.StateW, w))
+		return w
+	}
+	if want := weights(cpu.New(1)); !want.Finite() || !reflect.DeepEqual(weights(cpu.New(4)), want) {
+		t.Error("the weights differ from those of one thread")
 	}
 }

@@ -78,3 +78,13 @@ func TestAnUnknownOpIsNamed(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTrainingOnOneRowDoesNotTransposeTheWeights(t *testing.T) {
+	c := train.Defaults(models.RBM, 1000, 30)
+	c.Batch = 1
+	p, err := plan.Compile(train.Program(models.New(models.RBM, 30, 20, 0), c, 1), plan.Target{})
+	conformance.Must(t, err)
+	if strings.Contains(p.String(), "transpose(W)") {
+		t.Error(p)
+	}
+}
