@@ -100,23 +100,32 @@ func swapEight(block *[64]uint64, first, size int, low4, low2, low1 uint64) {
 func (w *worker) group(in *instruction) {
 	c := &w.call
 	groups := c.B.Floats(c.Mem, 0, c.Cols)
+	for r := range c.Rows { // which is all that a group of one column needs
+		copy(c.Out.Floats(c.Mem, r, c.Cols), c.A.Floats(c.Mem, r, c.Cols))
+	}
+	reduce := sum
+	if in.Op == graph.GroupMax {
+		reduce = largest
+	}
 	for first, end := 0, 0; first < c.Cols; first = end {
-		end = graph.GroupEnd(groups, first)
+		if end = graph.GroupEnd(groups, first); end == first+1 {
+			continue
+		}
 		for r := range c.Rows {
-			x, out := c.A.Floats(c.Mem, r, end)[first:], c.Out.Floats(c.Mem, r, end)[first:]
-			total := x[0]
-			if in.Op == graph.GroupMax {
-				total = largest(x)
-			} else {
-				for _, v := range x[1:] {
-					total += v
-				}
-			}
-			for j := range out {
-				out[j] = total
+			x := c.Out.Right(first).Floats(c.Mem, r, end-first)
+			total := reduce(x)
+			for j := range x {
+				x[j] = total
 			}
 		}
 	}
+}
+
+func sum(x []float32) (total float32) {
+	for _, v := range x {
+		total += v
+	}
+	return total
 }
 
 // largest compares floats as integers, which takes no branch. Those below zero are first put in order.
