@@ -64,7 +64,7 @@ func (m *machine) chain(run, kernel plan.Kernel) (links []link) {
 	for i, v := range run {
 		first := max(slices.Index(v.Args[:len(verbs(v))], held), 0)
 		add := func(verb simd.Verb, operands ...*plan.Value) {
-			l := link{verb: verb, x: zeros, y: zeros}
+			l := link{verb: verb, x: zeros(), y: zeros()}
 			for j, a := range operands {
 				*[]*reference{&l.x, &l.y}[j] = m.reference(a)
 			}
@@ -116,7 +116,7 @@ func withFetches(links []link, rows int) (all []link) {
 			continue
 		}
 		for _, r := range []reference{l.x, l.y} {
-			if fetch := (link{simd.Fetch, r, zeros}); r.scope == plan.Global && rows*r.Stride*r.Step > largeFloats && !slices.Contains(all, fetch) {
+			if fetch := (link{simd.Fetch, r, zeros()}); r.scope == plan.Global && rows*r.Stride*r.Step > largeFloats && !slices.Contains(all, fetch) {
 				all = append(all, fetch)
 			}
 		}

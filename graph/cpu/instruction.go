@@ -34,7 +34,7 @@ type reference struct {
 }
 
 // zeros stands for a missing operand.
-var zeros = reference{scope: plan.Global}
+func zeros() reference { return reference{scope: plan.Global} }
 
 func (m *machine) reference(v *plan.Value) reference {
 	r := reference{Operand: m.slots[v.Slot.ID], scope: v.Slot.Scope}
@@ -50,7 +50,7 @@ func (m *machine) instruction(run, kernel plan.Kernel) *instruction {
 	if verbs(v) != nil {
 		return &instruction{cols: width(v), links: m.chain(run, kernel)}
 	}
-	in := &instruction{Value: v, out: m.reference(v), args: [3]reference{zeros, zeros, zeros}, cols: width(v)}
+	in := &instruction{Value: v, out: m.reference(v), args: [3]reference{zeros(), zeros(), zeros()}, cols: width(v)}
 	in.out.whole = v.Op == plan.BlockSum || v.Op == plan.NarrowT
 	for i, a := range v.Args {
 		in.args[i] = m.reference(a)

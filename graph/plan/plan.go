@@ -35,12 +35,12 @@ const (
 	// The ops of a coarse product. Narrow rounds a·b to 16-bit integers, and packs each 32 of them into
 	// 16 columns: the first half low, and the second high. A Product can take that, and Widen
 	// unpacks a and returns a·b, plus c if there is one. Binade rounds down to a power of two.
+	Abs    graph.Op = "abs"
+	Binade graph.Op = "binade"
+	Narrow graph.Op = "narrow"
+	Widen  graph.Op = "widen"
 	// NarrowT is Narrow for the transpose of a·b, with spare rows up to a multiple of 16. It goes by the rows of a.
 	NarrowT graph.Op = "narrowT"
-	Abs     graph.Op = "abs"
-	Binade  graph.Op = "binade"
-	Narrow  graph.Op = "narrow"
-	Widen   graph.Op = "widen"
 	// Store overwrites the state Leaf, after everything that reads its old value.
 	Store graph.Op = "store"
 )
@@ -79,7 +79,7 @@ type Stage struct {
 	Kernels []Kernel
 }
 
-// Kernel is a product or a transpose on its own, or else a chain of ops that can run a few
+// Kernel is a product or a transpose of any kind on its own, or else a chain of ops that can run a few
 // rows at a time.
 type Kernel []*Value
 

@@ -57,7 +57,7 @@ type Call struct {
 	Keys    [2 * graph.PhiloxRounds]uint32 // of Uniform: see Seed
 }
 
-// Routine writes Out. Rows are done in order, so Out may be an operand, even with a stride of 0.
+// Routine writes Out. That may be the operand whose elements it replaces.
 type Routine func(*Call)
 
 // Set is the routines for one instruction set.
