@@ -112,7 +112,7 @@ func (m *machine) Run(clock graph.Clock, steps int, feed graph.Feed) error {
 		return err
 	}
 	m.gather(m.backend.available())
-	defer m.rest()
+	defer m.rest(steps)
 	if m.stale {
 		m.runStages(m.setup)
 		m.stale = false

@@ -63,7 +63,7 @@ func (m *machine) instruction(run, kernel plan.Kernel) *instruction {
 		if v.Args[0].Type == graph.Real {
 			in.panels = panels(set.DensePanel, v.Cols)
 		}
-		if op := v.Args[1].Op; op == plan.Narrow || op == plan.NarrowT {
+		if v.Args[1].Shorts() {
 			in.sparse = set.SparseShorts
 		}
 		in.ones = allOnes(v.Args[0].Cols)

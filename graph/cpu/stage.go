@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"github.com/harmonium/harmonium/graph"
@@ -15,6 +16,7 @@ const workPerThread = 1 << 16
 type stage struct {
 	*plan.Stage
 	kernels []kernel
+	narrows bool // it writes shorts
 
 	useful, threads, tasks int
 
@@ -39,6 +41,7 @@ func (m *machine) bind(stages []*plan.Stage) []*stage {
 		}
 		for _, values := range from.Kernels {
 			k := kernel{rows: taskRows}
+			s.narrows = s.narrows || slices.ContainsFunc(values, (*plan.Value).Shorts)
 			for _, run := range runs(values) {
 				in := m.instruction(run, values)
 				m.mostLinks, m.mostWords = max(m.mostLinks, len(in.links)), max(m.mostWords, len(in.ones))

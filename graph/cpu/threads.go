@@ -29,6 +29,8 @@ type team struct {
 	leaving    sync.WaitGroup
 	began      time.Time
 	usedBefore time.Duration
+	streams    streams
+	writing    time.Duration // in this run's stages that narrow
 
 	_       [64]byte // keeps what helpers spin on in a cache line of its own
 	current atomic.Pointer[stage]
@@ -50,12 +52,13 @@ func (m *machine) gather(threads int) {
 		for _, s := range slices.Concat(m.setup, m.step) {
 			s.divide(size)
 		}
-		for _, w := range m.workers {
-			w.call.Stream = size > 1 // each stage of a team begins and ends with an atomic operation
-		}
+	}
+	stream := m.size > 1 && m.streams.next() // each stage of a team begins and ends with an atomic operation
+	for _, w := range m.workers {
+		w.call.Stream = stream
 	}
 	if m.size > 1 {
-		m.began = time.Now()
+		m.began, m.writing = time.Now(), 0
 		m.usedBefore, _ = processorTime()
 	}
 	for id := 1; id < m.size; id++ {
@@ -66,14 +69,15 @@ func (m *machine) gather(threads int) {
 	}
 }
 
-// rest ends a run.
-func (m *machine) rest() {
+// rest ends a run of so many steps.
+func (m *machine) rest(steps int) {
 	if m.size == 1 {
 		return
 	}
 	for _, w := range m.workers[1:m.size] {
 		w.state.Store(lingering)
 	}
+	m.streams.observe(m.writing / time.Duration(max(steps, 1)))
 	if used, known := processorTime(); known {
 		m.backend.crowd.observe(time.Now(), m.size, time.Since(m.began), used-m.usedBefore)
 	}
@@ -96,13 +100,23 @@ func (t *team) runStages(stages []*stage) {
 			}
 			continue
 		}
-		s.finished.Store(0)
-		round := s.round.Add(1)
-		t.current.Store(s)
-		t.workers[0].takeTasks(s, round)
-		for spins := 0; s.finished.Load() < int64(s.tasks); spins++ {
-			relax(spins)
+		if !s.narrows {
+			t.share(s)
+			continue
 		}
+		start := time.Now()
+		t.share(s)
+		t.writing += time.Since(start)
+	}
+}
+
+func (t *team) share(s *stage) {
+	s.finished.Store(0)
+	round := s.round.Add(1)
+	t.current.Store(s)
+	t.workers[0].takeTasks(s, round)
+	for spins := 0; s.finished.Load() < int64(s.tasks); spins++ {
+		relax(spins)
 	}
 }
 

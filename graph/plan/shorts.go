@@ -18,6 +18,9 @@ func repaysShorts(a, b *Value) bool {
 // ShortGroup is how many shorts are packed together.
 const ShortGroup = 32
 
+// Shorts tells whether v is a factor that was rounded to shorts.
+func (v *Value) Shorts() bool { return v.Op == Narrow || v.Op == NarrowT }
+
 func packed(rows, cols int) graph.Shape {
 	return graph.Shape{Rows: rows, Cols: (cols + ShortGroup - 1) / ShortGroup * ShortGroup / 2}
 }

@@ -70,6 +70,7 @@ func (b bench) table() (table []work) {
 	add("Reading text", job("read", 1000))
 	add("One thread, PCD-10", ten, alone)
 	add("One thread, PCD-1", alone)
+	add("One thread, AIS", job("ais", b.chains), alone)
 	add("One thread, a search", job("search", 64), func(w *work) { w.K = 3 }, alone)
 	add("AVX2, PCD-10", ten, narrow)
 	add("AVX2, PCD-1", narrow)

@@ -326,7 +326,7 @@ func TestGraphAndHelp(t *testing.T) {
 			}
 		}
 	}
-	for _, command := range []string{"tune", "train", "eval", "sample", "transform", "reconstruct", "predict", "graph", "reproduce", "report"} {
+	for _, command := range []string{"tune", "train", "eval", "sample", "transform", "reconstruct", "score", "impute", "predict", "graph", "reproduce", "report", "worker"} {
 		if help := succeed(t, command+" x --help"); !strings.Contains(help, "  harmonium "+command+" ") {
 			t.Errorf("no example in %s", help)
 		}

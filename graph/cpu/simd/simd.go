@@ -49,8 +49,7 @@ type Call struct {
 	Pitch, Ahead, Fetch int
 
 	Steps []Step // of Chain, which moves their operands down
-	// Stream writes shorts past the cache. A line that another core has read takes several times as long to
-	// overwrite in it. An atomic operation must follow before any other thread reads them.
+	// Stream writes shorts past the cache. An atomic operation must follow before any other thread reads them.
 	Stream bool
 
 	Counter [4]uint32                      // of Uniform: that of the first row's first block
