@@ -141,7 +141,7 @@ func chooseSeparator(lines []line) byte {
 // count towards the fullest that has as many separators.
 func commonWidth(sample []record) int {
 	fullest := map[int]int{}
-	for _, r := range slices.Backward(sample) {
+	for _, r := range sample {
 		fullest[len(r.cells)] = max(fullest[len(r.cells)], filled(r.cells))
 	}
 	counts, width := map[int]int{}, 0
