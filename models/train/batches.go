@@ -71,7 +71,7 @@ func (b *batcher) fill(first, n int) {
 	clear(rows.Bits)
 	clear(rows.Floats)
 	clear(b.feed[models.InputGaps].Bits)
-	complete := b.rows.Complete() // so that the loop is short, and its waits for memory overlap
+	complete := b.feed[models.InputGaps].Rows == 0 // so that the loop is short, and its waits for memory overlap
 	for step := range n {
 		batch := b.batch(first + step)
 		for i, row := range batch {
